@@ -1,0 +1,94 @@
+"""Deep Adaptive Design for people who run experiments.
+
+Importing lindley, loading a policy and running a session need NumPy alone. JAX is imported when a
+name of the compute half is first used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from lindley.errors import (
+    LindleyError,
+    ModelError,
+    PolicyFileError,
+    SessionError,
+    SettingError,
+    TrainingError,
+)
+from lindley.live.fields import Choice, Integer, Items, Levels, Real
+from lindley.live.networks import Pooled
+from lindley.live.policy import Policy
+from lindley.live.policy_file import load
+from lindley.live.session import Session
+from lindley.score import Score
+from lindley.version import __version__
+
+if TYPE_CHECKING:
+    from lindley import baselines, models
+    from lindley.compute.check import check
+    from lindley.compute.clipped import Clipped
+    from lindley.compute.evaluate import evaluate
+    from lindley.compute.greedy import Greedy
+    from lindley.compute.model import Model
+    from lindley.compute.training.methods import Paper
+    from lindley.compute.training.train import train
+
+__all__ = [
+    "Choice",
+    "Clipped",
+    "Greedy",
+    "Integer",
+    "Items",
+    "Levels",
+    "LindleyError",
+    "Model",
+    "ModelError",
+    "Paper",
+    "Policy",
+    "PolicyFileError",
+    "Pooled",
+    "Real",
+    "Score",
+    "Session",
+    "SessionError",
+    "SettingError",
+    "TrainingError",
+    "__version__",
+    "baselines",
+    "check",
+    "evaluate",
+    "load",
+    "models",
+    "train",
+]
+
+_COMPUTE = {
+    "Clipped": "compute.clipped",
+    "Greedy": "compute.greedy",
+    "Model": "compute.model",
+    "Paper": "compute.training.methods",
+    "baselines": "baselines",
+    "check": "compute.check",
+    "evaluate": "compute.evaluate",
+    "models": "models",
+    "train": "compute.training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _COMPUTE:
+        raise AttributeError(f"module 'lindley' has no attribute {name!r}")
+    try:
+        module = importlib.import_module(f"lindley.{_COMPUTE[name]}")
+    except ModuleNotFoundError as error:
+        if error.name not in ("jax", "numpyro", "optax", "scipy"):
+            raise
+        raise LindleyError(
+            f"lindley.{name} needs {error.name}, which is not installed. Training and scoring need "
+            "Python 3.11 or newer, and not an Intel Mac. Policies load and run without it."
+        ) from error
+    return module if name == _COMPUTE[name] else getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

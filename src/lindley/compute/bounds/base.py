@@ -1,0 +1,62 @@
+"""What the estimators share."""
+
+from abc import ABC, abstractmethod
+from functools import partial
+from typing import TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, random
+
+from lindley.compute.model import Model
+from lindley.compute.particles import Particles, tamed
+from lindley.compute.simulate import Rollouts
+
+Free: TypeAlias = tuple[bool, ...] | None
+"""The elements of a latent to integrate over, with the rest held at the truth. None means all."""
+
+
+class Estimator(ABC):
+    name: str
+    samples: int
+
+    def bracket(self, model: Model, key: Array, rollouts: Rollouts) -> np.ndarray:
+        """Shape (2, rollouts): terms whose means bound the information from below and above.
+
+        Information on the targets is that on everything, less what is learnt of the nuisances
+        when the targets are known.
+        """
+        whole = self._bracket(model, key, rollouts, None)
+        if model.nuisances is None:
+            return whole
+        return whole - self._bracket(model, random.fold_in(key, 1), rollouts, model.nuisances)[::-1]
+
+    @abstractmethod
+    def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray: ...
+
+
+def hold(latents: Array, truth: Array, free: Free) -> Array:
+    """Latents whose elements that are not free are the truth's. The two must broadcast."""
+    if free is None:
+        return latents
+    return jnp.where(np.reshape(free, (-1, *[1] * (latents.ndim - 1))), latents, truth)
+
+
+def weigh(model: Model, designs: Array, outcomes: Array, latents: Array) -> Particles:
+    thetas, log_prior = model.latent.unpack(latents)
+    return Particles(latents, log_prior, tamed(model.likelihood.total(thetas, designs, outcomes)))
+
+
+def against_shared(model: Model, rollouts: Rollouts, latents: Array, free: Free) -> Particles:
+    """Weigh every rollout against the same latents (size, count): batch (rollouts, count)."""
+    truth, designs, outcomes = (array[..., None] for array in rollouts)
+    return weigh(model, designs, outcomes, hold(latents[:, None], truth, free))
+
+
+@partial(jax.jit, static_argnums=0)
+def own_likelihood(model: Model, rollouts: Rollouts) -> Array:
+    """The truth's log likelihood in each trial: shape (trials, rollouts)."""
+    latents, designs, outcomes = rollouts
+    thetas = model.latent.thetas(latents)[:, None]
+    return model.likelihood(thetas, designs.swapaxes(0, 1), outcomes.swapaxes(0, 1))

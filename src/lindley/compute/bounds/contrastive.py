@@ -1,0 +1,39 @@
+"""sPCE and sNMC (Foster et al. 2021, Theorems 2 and 4), in one streaming pass over prior draws."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, random
+from jax.nn import logsumexp
+
+from lindley.compute.bounds.base import Estimator, Free, against_shared, own_likelihood
+from lindley.compute.model import Model
+from lindley.compute.prior import BLOCK
+from lindley.compute.simulate import Rollouts
+
+
+@dataclass(frozen=True)
+class Contrastive(Estimator):
+    """The lower bound cannot pass log(samples + 1). Memory does not grow with `samples`."""
+
+    samples: int = 2**16
+    name = "contrastive"
+
+    def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
+        own = np.asarray(own_likelihood(model, rollouts), float).sum(0)
+        others = np.full(len(own), -np.inf)
+        for start in range(0, self.samples, BLOCK):
+            latents = model.latent.sample(random.fold_in(key, start), BLOCK)
+            count = min(BLOCK, self.samples - start)
+            others = np.logaddexp(others, _block(model, free, rollouts, latents, count))
+        lower = own - np.logaddexp(own, others) + np.log(self.samples + 1)
+        return np.stack([lower, own - others + np.log(self.samples)])
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _block(model: Model, free: Free, rollouts: Rollouts, latents: Array, count: Array) -> Array:
+    log_likelihood = against_shared(model, rollouts, latents, free).log_likelihood
+    return logsumexp(jnp.where(jnp.arange(BLOCK)[None, :] < count, log_likelihood, -jnp.inf), 1)

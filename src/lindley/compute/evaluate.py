@@ -1,0 +1,148 @@
+"""Score a policy: bracket the information that it is expected to gain."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from jax import random
+
+from lindley import limits
+from lindley.compute.bounds import ESTIMATORS, Annealed, Contrastive
+from lindley.compute.bounds.annealed import CHAINS
+from lindley.compute.bounds.base import Estimator
+from lindley.compute.model import Model, require_model
+from lindley.compute.panel import Panel, standard_error
+from lindley.compute.simulate import Rollouts
+from lindley.errors import SettingError
+from lindley.live.policy import Policy
+from lindley.progress import Report, reporting
+from lindley.score import Score
+
+_ROLLOUTS = 2048
+_PILOT_GROUPS = 4
+_WORK = 1.5e12  # the most that "auto" spends on a default panel: a minute or two
+
+
+def evaluate(
+    policy: Policy,
+    model: Model,
+    *,
+    estimator: str = "auto",
+    trials: int | None = None,
+    rollouts: int = _ROLLOUTS,
+    samples: int | None = None,
+    seed: int = 0,
+    progress: bool | Report | None = None,
+) -> Score:
+    """Bracket a policy's expected information gain about the model's targets, in nats.
+
+    Args:
+        model: The model that the policy was trained on, or another with the same design fields.
+        estimator: "contrastive", "annealed" or "quadrature". "auto" picks one that is tight.
+        trials: The length of the experiment, if it is not the policy's own horizon.
+        rollouts: The number of simulated participants.
+        samples: A named estimator's contrastive samples, temperatures or points.
+        seed: Fixes the participants, whatever the policy.
+        progress: Whether to show a progress bar. By default, at a terminal or in a notebook.
+    """
+    _require_match(policy, require_model(model))
+    trials = policy.horizon(trials)
+    rollouts = limits.whole("rollouts", rollouts, limits.ROLLOUTS, least=2)
+    seed = limits.whole("seed", seed, limits.SEED, least=0)
+    if rollouts * trials * (model.space.size + policy.outcome_space.size) > limits.SIMULATED:
+        raise SettingError(f"{rollouts:,} rollouts of {trials} trials would not fit in memory.")
+    chosen = _named(estimator, samples)
+    with model.precision(), reporting(progress, "Scoring") as report:
+        panel = Panel(model, trials, rollouts, random.key(seed))
+        groups, terms = [], []
+        for group in panel.play(policy):
+            groups.append(group)
+            report(len(groups), 2 * panel.groups, "simulating")
+        chosen = chosen or _tight_estimator(panel, groups[:_PILOT_GROUPS])
+        for term in panel.bracket(chosen, groups):
+            terms.append(term)
+            report(panel.groups + len(terms), 2 * panel.groups, chosen.name)
+    gains = np.concatenate(terms, 1)[:, :rollouts]
+    notes = (*_bracket_notes(chosen, gains), *_range_notes(policy, groups))
+    means, errors = gains.mean(1).tolist(), map(standard_error, gains)
+    return Score(*means, *errors, chosen.name, chosen.samples, trials, rollouts, notes, gains)  # type: ignore[call-arg, arg-type]
+
+
+def _require_match(policy: Policy, model: Model) -> None:
+    if not isinstance(policy, Policy):
+        raise SettingError(
+            f"evaluate() needs a policy, not {policy!r:.80}. Read one with lindley.load(path)."
+        )
+    if mismatch := policy.space.mismatch(model.space):
+        raise SettingError(f"The policy's designs do not fit this model: {mismatch}.")
+    ours, theirs = policy.outcome_space, model.traits.outcome_space
+    if not ours.covers(theirs):
+        raise SettingError(f"The policy takes an outcome that is {ours}; the model's is {theirs}.")
+
+
+def _named(estimator: str, samples: int | None) -> Estimator | None:
+    if estimator == "auto":
+        if samples is not None:
+            raise SettingError("samples needs a named estimator, such as estimator='contrastive'.")
+        return None
+    if estimator not in list(ESTIMATORS):
+        raise SettingError(f"estimator must be one of {['auto', *ESTIMATORS]}, not {estimator!r}.")
+    sizes = [] if samples is None else [limits.whole("samples", samples, limits.SAMPLES)]
+    return ESTIMATORS[estimator](*sizes)
+
+
+def _wanted_gap(gains: np.ndarray) -> float:
+    return max(0.005, min(0.12, 0.006 * gains[0].mean()))
+
+
+def _gap(gains: np.ndarray) -> float:
+    return float(np.mean(gains[1] - gains[0]))
+
+
+def _tight_estimator(panel: Panel, pilot: Sequence[Rollouts]) -> Estimator:
+    """Try estimators of rising cost on a few rollouts, until one is tight or the budget is met."""
+    most = _WORK / (_ROLLOUTS * (panel.trials * panel.model.cost + 40 * panel.model.latent.size))
+
+    def run(estimator: Estimator) -> np.ndarray:
+        return np.concatenate(list(panel.bracket(estimator, pilot)), 1)
+
+    gains = run(Contrastive(2**14))
+    if _gap(gains) <= _wanted_gap(gains) and not _saturated(2**14, gains):
+        return Contrastive(2**16)
+    steps, most_steps = 256, max(1024, int(most / CHAINS))
+    while steps < most_steps:
+        gains = run(Annealed(steps))
+        if (excess := _gap(gains) / _wanted_gap(gains)) <= 1:
+            break
+        if excess <= 3:  # near the end the gap falls at least as fast as the steps rise
+            return Annealed(min(int(1.2 * excess * steps), most_steps))
+        steps *= 4
+    return Annealed(min(steps, most_steps))
+
+
+def _saturated(samples: int, gains: np.ndarray) -> bool:
+    """Whether many rollouts meet the contrastive bound's ceiling."""
+    return bool(np.mean(gains[0] > math.log(samples + 1) - 0.7) > 0.02)
+
+
+def _bracket_notes(estimator: Estimator, gains: np.ndarray) -> list[str]:
+    if isinstance(estimator, Contrastive) and _saturated(estimator.samples, gains):
+        ceiling = math.log(estimator.samples + 1)
+        return [f"The lower bound is saturated: it cannot pass {ceiling:.1f}. Try 'annealed'."]
+    if not _gap(gains) <= max(0.05, 4 * _wanted_gap(gains)):
+        return [f"The bracket is loose. More than {estimator.samples:,} samples would narrow it."]
+    return []
+
+
+def _range_notes(policy: Policy, groups: Sequence[Rollouts]) -> list[str]:
+    """Name the bounds on which most designs sit."""
+    space, notes = policy.space, []
+    designs = np.concatenate([np.moveaxis(g.designs, 1, -1) for g in groups[:_PILOT_GROUPS]], 1)
+    for name, where in space.slices.items():
+        field = space.fields[name]
+        for side in ("low", "high"):
+            bound = getattr(field, side, math.inf)
+            share = np.isclose(designs[..., where], bound, 1e-6, 1e-30).mean()
+            if share > 0.5 and field.count > 4:
+                notes.append(f"{share:.0%} of {name!r} is {bound:g}: that {side} bound is limiting.")
+    return notes

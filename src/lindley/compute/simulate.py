@@ -1,0 +1,46 @@
+"""Rollouts: a policy run on simulated participants."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax, random
+
+from lindley.compute.model import Model
+from lindley.live.policy import Policy, State
+
+
+class Rollouts(NamedTuple):
+    latents: Array  # (size, rollouts): the truth
+    designs: Array  # (trials, size, rollouts)
+    outcomes: Array  # (trials, size, rollouts)
+
+
+def simulate(policy: Policy, model: Model, trials: int, key: Array, latents: Array) -> Rollouts:
+    """One rollout for each latent. The same key gives every policy the same outcome noise."""
+
+    def rollout(inputs: tuple[Array, Array]) -> tuple[Array, Array]:
+        key, theta = inputs
+
+        def trial(state: State, _: None) -> tuple[State, Any]:
+            noise_key, outcome_key = random.split(random.fold_in(key, state.trial))
+            design = policy.propose(state, random.uniform(noise_key, (policy.noise_size,)))
+            design = jnp.asarray(design, float)
+            outcome = model.likelihood.draw(outcome_key, theta, design)
+            return policy.observe(state, design, outcome), (design, outcome)
+
+        return run_trials(policy, trials, trial)
+
+    inputs = random.split(key, latents.shape[1]), model.latent.thetas(latents).T
+    history = jax.vmap(rollout)(inputs) if policy.light else lax.map(rollout, inputs)
+    return Rollouts(latents, *batch_last(history))
+
+
+def run_trials(policy: Policy, trials: int, trial: Callable[..., Any], inputs: Any = None) -> Any:
+    """Scan `trial(state, input)` from the policy's start, and stack what it puts out."""
+    return lax.scan(trial, jax.tree.map(jnp.asarray, policy.start(trials)), inputs, trials)[1]
+
+
+def batch_last(arrays: Any) -> Any:
+    return jax.tree.map(lambda array: jnp.moveaxis(array, 0, -1), arrays)

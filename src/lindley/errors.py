@@ -1,0 +1,25 @@
+"""The errors that lindley raises. Each message names the cause and, if there is one, the cure."""
+
+
+class LindleyError(Exception):
+    """The base of every error that lindley raises on purpose."""
+
+
+class ModelError(LindleyError, ValueError):
+    """A model or design space is malformed."""
+
+
+class SettingError(LindleyError, ValueError):
+    """An argument is out of range, or does not suit the model."""
+
+
+class TrainingError(LindleyError, RuntimeError):
+    """Training cannot go on."""
+
+
+class PolicyFileError(LindleyError, ValueError):
+    """A policy file cannot be read or written."""
+
+
+class SessionError(LindleyError, ValueError):
+    """A session was given something that it cannot record. Its state is unchanged."""

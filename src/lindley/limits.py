@@ -1,0 +1,28 @@
+"""Limits on input, set above real use, so that a slip is refused before it costs time or memory."""
+
+import numbers
+
+from lindley.errors import SettingError
+
+TRIALS = 2_000
+PARAMETERS = 256
+DESIGN_NUMBERS = 256
+OUTCOME_NUMBERS = 1_024
+OPTIONS = 20_000
+STEPS = 10**8
+ROLLOUTS = 2**20
+SAMPLES = 10**9
+PARTICLES = 2**20
+BATCH = 2**14
+SIMULATED = 2**29
+SEED = 2**32 - 1
+HISTORIES = 2**14
+POLICY_BYTES = 64 * 2**20
+
+
+def whole(name: str, value: object, most: int, least: int = 1) -> int:
+    """Return `value` as an int, or raise if it is no whole number from `least` to `most`."""
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not is_whole or not least <= int(value) <= most:  # type: ignore[call-overload]
+        raise SettingError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)  # type: ignore[call-overload]

@@ -1,0 +1,1 @@
+"""The live half: all that runs an experiment. It needs NumPy alone and never imports JAX."""

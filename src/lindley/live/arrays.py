@@ -1,0 +1,31 @@
+"""Array helpers that serve NumPy and JAX alike, so that JAX trains the code that NumPy runs."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any
+"""A NumPy or JAX array."""
+
+
+def namespace(*arrays: Array) -> Any:
+    """`jax.numpy` if any of the arrays is JAX's, and otherwise `numpy`."""
+    for array in arrays:
+        if not isinstance(array, np.ndarray | np.generic):
+            return array.__array_namespace__()
+    return np
+
+
+def sigmoid(x: Array) -> Array:
+    return 0.5 + 0.5 * namespace(x).tanh(0.5 * x)
+
+
+def relu(x: Array) -> Array:
+    xp = namespace(x)
+    return np.maximum(x, 0) if xp is np else xp.where(x > 0, x, 0)
+
+
+def softmax(x: Array) -> Array:
+    """Normalise over the first axis."""
+    powers = namespace(x).exp(x - x.max(0))
+    return powers / powers.sum(0)

@@ -1,0 +1,7 @@
+"""Each network's forward step, written once for NumPy and JAX."""
+
+from lindley.live.networks.anchored import Anchored
+from lindley.live.networks.fixed import Fixed
+from lindley.live.networks.pooled import Pooled
+
+NETWORKS = (Anchored, Fixed, Pooled)

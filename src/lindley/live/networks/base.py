@@ -1,0 +1,78 @@
+"""What every network provides, and the layers that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from lindley.live.arrays import Array, namespace, relu
+
+Weights: TypeAlias = dict[str, Array]
+
+
+class Layout(NamedTuple):
+    """The sizes that a model sets."""
+
+    dimensions: int  # of a point
+    options: tuple[int, ...]  # of each unordered field
+    features: int  # of an outcome
+    trials: int
+
+
+class Plan(NamedTuple):
+    """The shape of one array of weights, and how training should start it."""
+
+    shape: tuple[int, ...]
+    role: Literal["matrix", "free", "embedding"] = "free"
+    gain: float = 0.0
+
+
+class Network(ABC):
+    """A network holds sizes only. Its methods are pure functions of weights and one memory."""
+
+    adaptive = True
+
+    @abstractmethod
+    def blueprint(self, layout: Layout) -> dict[str, Plan]: ...
+
+    @abstractmethod
+    def start(self, weights: Weights) -> Any:
+        """The memory of an empty history."""
+
+    def rank(self, weights: Weights, memory: Any, field: int) -> Array:
+        """The logits of an unordered field's options."""
+        raise NotImplementedError(f"{type(self).__name__} networks have no unordered fields.")
+
+    @abstractmethod
+    def place(self, weights: Weights, memory: Any, picks: Array) -> tuple[Array, Array]:
+        """The next point to go with some picks, and the length scale of its neighbourhood."""
+
+    @abstractmethod
+    def observe(
+        self, weights: Weights, memory: Any, point: Array, picks: Array, outcome: Array, clock: Array
+    ) -> Any:
+        """The memory after one more trial. `clock` runs from -1 to 1 over the horizon."""
+
+
+def plan_layers(name: str, sizes: Sequence[int], last_gain: float = 1.0) -> dict[str, Plan]:
+    plans = {}
+    for i, (inputs, outputs) in enumerate(pairwise(sizes)):
+        gain = last_gain if i == len(sizes) - 2 else 1.0
+        plans[f"{name}.{i}.matrix"] = Plan((inputs, outputs), "matrix", gain / inputs**0.5)
+        plans[f"{name}.{i}.bias"] = Plan((outputs,))
+    return plans
+
+
+def layers(
+    weights: Weights, name: str, x: Array, activation: Callable[[Array], Array] = relu
+) -> Array:
+    """Run the stack that `plan_layers` made. The last layer has no activation."""
+    i = 0
+    while (matrix := weights.get(f"{name}.{i}.matrix")) is not None:
+        x = (activation(x) if i else x) @ matrix + weights[f"{name}.{i}.bias"]
+        i += 1
+    return x
+
+
+def row(table: Array, index: Array) -> Array:
+    return namespace(table, index).asarray(table)[index]
