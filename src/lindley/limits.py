@@ -24,5 +24,7 @@ def whole(name: str, value: object, most: int, least: int = 1) -> int:
     """Return `value` as an int, or raise if it is no whole number from `least` to `most`."""
     is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
     if not is_whole or not least <= int(value) <= most:  # type: ignore[call-overload]
-        raise SettingError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+        raise SettingError(
+            f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
+        )
     return int(value)  # type: ignore[call-overload]

@@ -1,6 +1,7 @@
 """The result of scoring a policy."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,10 @@ class Score:
     rollouts: int
     notes: tuple[str, ...] = ()
     gains: np.ndarray = field(default_factory=lambda: np.empty((2, 0)), repr=False, compare=False)
+
+    def summary(self) -> dict[str, Any]:
+        """All but the gains, as a policy file holds it."""
+        return {name: value for name, value in vars(self).items() if name != "gains"}
 
     def __str__(self) -> str:
         method = f"{self.estimator}, {self.trials} trials, {self.rollouts:,} rollouts"

@@ -20,7 +20,7 @@ class Clipped(dist.Distribution):
     arg_constraints: dict[str, Any] = {}  # noqa: RUF012
     pytree_data_fields = ("base_dist", "low", "high")
 
-    def __init__(self, base: dist.Distribution, low: Any = -math.inf, high: Any = math.inf):
+    def __init__(self, base: dist.Distribution, low: Any = -math.inf, high: Any = math.inf) -> None:
         self.base_dist, self.low, self.high = base, low, high
         super().__init__(base.batch_shape, validate_args=False)
 

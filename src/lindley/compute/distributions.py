@@ -15,14 +15,26 @@ from jax import Array, lax, random
 from jax.scipy.special import gammaln, ndtri
 from numpyro.distributions import constraints
 
-from lindley.compute.clipped import log_normal_cdf
+from lindley.compute.clipped import Clipped, log_normal_cdf
+from lindley.compute.noise import philox
 
 RULED_OUT = -1e4
 """The log density of an impossible outcome. It is finite so that samplers can count violations."""
 
 _TINY = 1e-30
 _WRAPPERS = (dist.Independent, dist.ExpandedDistribution)
-_LOCATION_SCALE = (dist.Normal, dist.StudentT, dist.Laplace, dist.Logistic, dist.Cauchy, dist.Gumbel)
+_LOCATION_SCALE = (
+    dist.Normal,
+    dist.StudentT,
+    dist.Laplace,
+    dist.Logistic,
+    dist.Cauchy,
+    dist.Gumbel,
+)
+_ONE_DRAW = (  # their samplers use the key once, as it is
+    *(dist.Normal, dist.LogNormal, dist.BernoulliLogits, dist.BernoulliProbs),
+    *(dist.CategoricalLogits, dist.CategoricalProbs, dist.OrderedLogistic),
+)
 _TRUNCATED = (
     dist.LeftTruncatedDistribution,
     dist.RightTruncatedDistribution,
@@ -41,6 +53,11 @@ def unwrap(distribution: Any) -> Any:
     return distribution
 
 
+def unclip(distribution: Any) -> Any:
+    base = unwrap(distribution)
+    return unwrap(base.base_dist) if isinstance(base, Clipped) else base
+
+
 def bounds(distribution: Any) -> tuple[Any, Any]:
     """The least and greatest value of the distribution's elements."""
     support = distribution.support
@@ -48,7 +65,9 @@ def bounds(distribution: Any) -> tuple[Any, Any]:
         support = support.base_constraint
     if isinstance(support, type(constraints.boolean) | type(constraints.simplex)):
         return 0, 1
-    least = getattr(support, "lower_bound", 0 if support.is_discrete and support.event_dim else -math.inf)
+    least = getattr(
+        support, "lower_bound", 0 if support.is_discrete and support.event_dim else -math.inf
+    )
     return least, getattr(support, "upper_bound", math.inf)
 
 
@@ -76,20 +95,36 @@ def draw(distribution: Any, key: Array) -> Array:
         return _draw_poisson(key, jnp.broadcast_to(lax.stop_gradient(base.rate), shape))
     if _is_truncated_normal(base):
         return _draw_truncated(base, random.uniform(key, shape, minval=1e-7, maxval=1 - 1e-7))
-    return jnp.asarray(distribution.sample(key), float)
+    simple = type(unclip(base)) in _ONE_DRAW
+    return jnp.asarray(distribution.sample(philox(key) if simple else key), float)
 
 
 def carry(distribution: Any, value: Array) -> Array | None:
     """`value`, moving with the distribution as a draw does when its noise is held fixed.
 
-    None unless the noise can be read back from the value, as in a location-scale family.
+    A count moves at the rate at which probability flows from it to the next count. Clipping is
+    ignored. The result is None for a family whose movement cannot be read from the value.
     """
-    base = unwrap(distribution)
+    base = unclip(distribution)
     if type(base) in _LOCATION_SCALE:
         return base.loc + base.scale * lax.stop_gradient((value - base.loc) / base.scale)
     if type(base) is dist.LogNormal:
         return jnp.exp(carry(base.base_dist, jnp.log(value)))  # type: ignore[arg-type]
+    if type(base) is dist.Poisson:
+        return value + _change(base.rate)
+    if type(base) is dist.BinomialProbs:
+        return value - (base.total_count - value) * _change(_log(1 - base.probs))
+    if type(base) is dist.BinomialLogits:
+        return value - (base.total_count - value) * _change(jax.nn.log_sigmoid(-base.logits))
+    if isinstance(base, dist.GammaPoisson):
+        size, odds = jnp.asarray(base.concentration, float), 1 / base.rate
+        return value + (value + size) * _change(jnp.log1p(odds)) + odds * _change(size)
     return None
+
+
+def _change(x: Any) -> Array:
+    """Zero, with the slope of x."""
+    return x - lax.stop_gradient(x)
 
 
 def _log_densities(d: Any, y: Array) -> Array:
@@ -154,7 +189,7 @@ def _poisson(y: Array, rate: Array) -> Array:
 
 
 def _draw_poisson(key: Array, rate: Array) -> Array:
-    """JAX's rejection test loses precision at large rates, where a skewed normal is exact enough."""
+    """JAX's sampler loses precision at large rates, where a skewed normal is exact enough."""
     z, large = random.normal(random.fold_in(key, 1), rate.shape), 3e3
     skewed = jnp.round(rate + jnp.sqrt(rate) * z + (z**2 - 1) / 6)
     return jnp.where(rate < large, random.poisson(key, jnp.minimum(rate, large)), skewed)

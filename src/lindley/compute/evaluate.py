@@ -18,9 +18,9 @@ from lindley.live.policy import Policy
 from lindley.progress import Report, reporting
 from lindley.score import Score
 
-_ROLLOUTS = 2048
+_ROLLOUTS = 1024
 _PILOT_GROUPS = 4
-_WORK = 1.5e12  # the most that "auto" spends on a default panel: a minute or two
+_WORK = 2.4e11  # the most that "auto" spends on a default panel: half a minute on two cores
 
 
 def evaluate(
@@ -102,16 +102,12 @@ def _gap(gains: np.ndarray) -> float:
 def _tight_estimator(panel: Panel, pilot: Sequence[Rollouts]) -> Estimator:
     """Try estimators of rising cost on a few rollouts, until one is tight or the budget is met."""
     most = _WORK / (_ROLLOUTS * (panel.trials * panel.model.cost + 40 * panel.model.latent.size))
-
-    def run(estimator: Estimator) -> np.ndarray:
-        return np.concatenate(list(panel.bracket(estimator, pilot)), 1)
-
-    gains = run(Contrastive(2**14))
-    if _gap(gains) <= _wanted_gap(gains) and not _saturated(2**14, gains):
+    gains = panel.gains(Contrastive(2**14), pilot)
+    if _gap(gains) <= _wanted_gap(gains):
         return Contrastive(2**16)
     steps, most_steps = 256, max(1024, int(most / CHAINS))
     while steps < most_steps:
-        gains = run(Annealed(steps))
+        gains = panel.gains(Annealed(steps), pilot)
         if (excess := _gap(gains) / _wanted_gap(gains)) <= 1:
             break
         if excess <= 3:  # near the end the gap falls at least as fast as the steps rise
@@ -120,13 +116,8 @@ def _tight_estimator(panel: Panel, pilot: Sequence[Rollouts]) -> Estimator:
     return Annealed(min(steps, most_steps))
 
 
-def _saturated(samples: int, gains: np.ndarray) -> bool:
-    """Whether many rollouts meet the contrastive bound's ceiling."""
-    return bool(np.mean(gains[0] > math.log(samples + 1) - 0.7) > 0.02)
-
-
 def _bracket_notes(estimator: Estimator, gains: np.ndarray) -> list[str]:
-    if isinstance(estimator, Contrastive) and _saturated(estimator.samples, gains):
+    if estimator.saturated(gains):
         ceiling = math.log(estimator.samples + 1)
         return [f"The lower bound is saturated: it cannot pass {ceiling:.1f}. Try 'annealed'."]
     if not _gap(gains) <= max(0.05, 4 * _wanted_gap(gains)):
@@ -144,5 +135,7 @@ def _range_notes(policy: Policy, groups: Sequence[Rollouts]) -> list[str]:
             bound = getattr(field, side, math.inf)
             share = np.isclose(designs[..., where], bound, 1e-6, 1e-30).mean()
             if share > 0.5 and field.count > 4:
-                notes.append(f"{share:.0%} of {name!r} is {bound:g}: that {side} bound is limiting.")
+                notes.append(
+                    f"{share:.0%} of {name!r} is {bound:g}: that {side} bound is limiting."
+                )
     return notes

@@ -6,6 +6,7 @@ from jax import Array, lax, random
 from jax.nn import logsumexp
 
 from lindley.compute.likelihood import Likelihood
+from lindley.compute.noise import uniform
 
 _TINY = 1e-30
 
@@ -13,7 +14,7 @@ _TINY = 1e-30
 def systematic(key: Array, log_weights: Array, count: int) -> Array:
     """Indices of `count` particles, evenly spaced through their weights."""
     edges = jnp.cumsum(jax.nn.softmax(log_weights))
-    spots = (jnp.arange(count) + random.uniform(key)) / count * edges[-1]
+    spots = (jnp.arange(count) + uniform(key, ())) / count * edges[-1]
     method = "compare_all" if len(edges) * count <= 4096 else "scan"
     return jnp.searchsorted(edges[:-1], spots, side="right", method=method)
 
@@ -26,6 +27,7 @@ def expected_gain(
     log_weights: Array,
     design: Array,
     cells: Array | None = None,
+    thinning: int = 1,
 ) -> Array:
     """The mutual information between a particle and the next outcome, smooth in the design.
 
@@ -35,16 +37,21 @@ def expected_gain(
         thetas: Shape (width, particles).
         log_weights: Normalised, of shape (particles,).
         cells: Membership (particles, cells), to score only which cell a particle lies in.
+        thinning: Draw this many times more outcomes, and keep those at even ranks. That trades
+            noise for a little bias, and stops a search from exploiting one lucky draw.
     """
     exact = not isinstance(outcomes, int)
     if isinstance(outcomes, int):
-        source_key, *keys = random.split(key, outcomes + 1)
-        sources = thetas[:, systematic(source_key, log_weights, outcomes)]
+        keys = random.split(key, outcomes * thinning + 1)
+        sources = thetas[:, systematic(keys[0], log_weights, len(keys) - 1)]
         draw = jax.vmap(likelihood.draw, (0, 1, None), 1)
-        outcomes = lax.stop_gradient(draw(jnp.stack(keys), sources, lax.stop_gradient(design)))
+        drawn = lax.stop_gradient(draw(keys[1:], sources, lax.stop_gradient(design)))
+        outcomes = drawn if thinning == 1 else _thin(drawn, thinning)
     log_p = likelihood(thetas[:, None, :], design[:, None, None], outcomes[:, :, None])
     log_joint = log_weights[None, :] + log_p
-    peak = jnp.zeros((len(log_p), 1)) if exact else lax.stop_gradient(log_joint.max(1, keepdims=True))
+    peak = (
+        jnp.zeros((len(log_p), 1)) if exact else lax.stop_gradient(log_joint.max(1, keepdims=True))
+    )
     joint, log_p = jnp.exp(log_joint - peak), log_p - peak
     if cells is not None:
         joint = joint @ cells
@@ -58,6 +65,15 @@ def expected_gain(
     gains = weighted / marginal - log_marginal
     advantage = lax.stop_gradient(gains - gains.mean()) / (len(gains) - 1)
     return gains.mean() + (advantage * (log_marginal - lax.stop_gradient(log_marginal))).sum()
+
+
+def _thin(outcomes: Array, thinning: int) -> Array:
+    """The middle outcome of each run of `thinning`, in order of size."""
+    sizes, places = outcomes.sum(0), jnp.arange(outcomes.shape[1])
+    ties = (sizes[:, None] == sizes[None, :]) & (places[:, None] < places[None, :])
+    ranks = ((sizes[:, None] < sizes[None, :]) | ties).astype(sizes.dtype).sum(0)
+    kept = ranks[None, :] == places[thinning // 2 :: thinning, None]
+    return jnp.where(kept[None], outcomes[:, None, :], 0).sum(2)
 
 
 def normalised(log_weights: Array) -> Array:

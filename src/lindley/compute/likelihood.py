@@ -14,7 +14,7 @@ from lindley.compute import distributions
 from lindley.compute.batching import broadcast
 from lindley.compute.scalarise import scalarise
 
-_UNROLLED_OPERATIONS = 320
+_UNROLLED_OPERATIONS = 160
 
 
 class Likelihood:
@@ -33,22 +33,37 @@ class Likelihood:
         """The log likelihood of single trials: shape (*batch)."""
         return broadcast(self._term, thetas, designs, outcomes)
 
-    def total(self, thetas: Array, designs: Array, outcomes: Array) -> Array:
+    def total(
+        self, thetas: Array, designs: Array, outcomes: Array, count: Array | None = None
+    ) -> Array:
         """The log likelihood of histories, whose designs and outcomes have trials first.
 
         Several trials go into each pass over the thetas: as many as keep compilation short.
+
+        Args:
+            count: How many of the trials to use, if not all. The result then has no gradient.
         """
         operations = self.operations(len(thetas), designs.shape[1], outcomes.shape[1])
         batch = jnp.broadcast_shapes(thetas.shape[1:], designs.shape[2:], outcomes.shape[2:])
         most = max(1, _UNROLLED_OPERATIONS // operations)
         unroll = max(n for n in range(1, most + 1) if len(designs) % n == 0)
 
-        @jax.checkpoint
-        def add(total: Array, block: tuple[Array, Array]) -> tuple[Array, None]:
-            return total + sum(self(thetas, *trial) for trial in zip(*block, strict=True)), None
-
         blocks = [x.reshape(-1, unroll, *x.shape[1:]) for x in (designs, outcomes)]
-        return lax.scan(add, jnp.zeros(batch), tuple(blocks))[0]  # type: ignore[arg-type]
+
+        def fetch(block: Array | int) -> list[Array]:
+            return [lax.dynamic_index_in_dim(x, block, keepdims=False) for x in blocks]
+
+        @jax.checkpoint
+        def add(block: Array, carry: Any) -> Any:
+            # Each block is fetched a pass early: a lookup inside the sum would stop it vectorising.
+            total, own = carry
+            for i, trial in enumerate(zip(*own, strict=True)):
+                term = self(thetas, *trial)
+                total += term if count is None else jnp.where(block * unroll + i < count, term, 0)
+            return total, fetch(block + 1)
+
+        used = len(designs) if count is None else count
+        return lax.fori_loop(0, -(-used // unroll), add, (jnp.zeros(batch), fetch(0)))[0]
 
     def operations(self, *sizes: int) -> int:
         """The length of the kernel's program, given the sizes of a theta, design and outcome."""

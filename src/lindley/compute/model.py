@@ -1,6 +1,7 @@
 """A model: a prior, a design space, and the distribution of one trial's outcome."""
 
 import difflib
+import gc
 import math
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +19,7 @@ from lindley import limits
 from lindley.compute import distributions
 from lindley.compute.likelihood import Likelihood
 from lindley.compute.prior import Prior
+from lindley.compute.scalarise import used_inputs
 from lindley.compute.survey import Survey, survey
 from lindley.compute.traits import Traits, find_traits
 from lindley.errors import LindleyError, ModelError
@@ -67,7 +69,9 @@ class Model:
         """A copy with some arguments changed, such as `model.replace(targets="threshold")`."""
         names = ("prior", "design", "outcome", "max_repeats", "trials")
         targets = None if self.nuisances is None else self.targets
-        return Model(**{**{name: getattr(self, name) for name in names}, "targets": targets, **changes})
+        return Model(
+            **{**{name: getattr(self, name) for name in names}, "targets": targets, **changes}
+        )
 
     def __repr__(self) -> str:
         return f"Model(prior={list(self.prior)}, design={list(self.design)})"
@@ -82,7 +86,11 @@ class Model:
     def traits(self) -> Traits:
         """What simulation shows of the model. Raises ModelError if that is a fault."""
         with jax.enable_x64(False):
-            return find_traits(self)
+            traits = find_traits(self)
+        if traits.double:  # JAX would reuse its float32 copies of the model's NumPy constants
+            jax.clear_caches()
+            gc.collect()
+        return traits
 
     @cached_property
     def survey(self) -> Survey:
@@ -92,9 +100,21 @@ class Model:
     @cached_property
     def cost(self) -> int:
         """The rough work in one likelihood term. Budgets are set from this, never by the clock."""
-        theta = jax.eval_shape(self.latent.thetas, np.zeros(self.latent.size, np.float32))
-        sizes = theta.size, self.space.size, self.traits.outcome_space.size
-        return self.likelihood.operations(*sizes) * (3 if self.traits.double else 1)
+        sizes = self.latent.width, self.space.size, self.traits.outcome_space.size
+        with self.precision():
+            return self.likelihood.operations(*sizes) * (3 if self.traits.double else 1)
+
+    @cached_property
+    def unread(self) -> dict[str, list[str]]:
+        """The names in "theta" and in "design" on which the outcome does not depend."""
+        with self.precision():
+            theta = jax.eval_shape(self.latent.to_model, np.zeros(self.latent.width))
+            design = jax.eval_shape(self.space.to_model, np.zeros(self.space.size))
+            used = used_inputs(self.outcome, theta, design)
+        return {
+            kind: [name for name, flags in names.items() if not any(jax.tree.leaves(flags))]
+            for kind, names in zip(("theta", "design"), used, strict=True)
+        }
 
     def precision(self) -> AbstractContextManager[Any]:
         """A context with the float precision that this model needs."""
@@ -111,8 +131,10 @@ class Model:
     def describe(self, theta: Any, design: Any) -> str:
         """One theta and design in the user's terms, for messages."""
         values = self.latent.to_model(np.asarray(theta))
-        shown = self.space.to_python(np.asarray(design, float))
-        return f"theta ({_listed(values)}) and design ({_listed(shown)})"
+        return f"theta ({_listed(values)}) and design ({self.describe_design(design)})"
+
+    def describe_design(self, design: Any) -> str:
+        return _listed(self.space.to_python(np.asarray(design, float)))
 
     def _distribution(self, theta: Array, design: Array) -> Any:
         theta_names = _Names("theta", self.latent.to_model(theta))
@@ -189,7 +211,9 @@ def _require_outcome(distribution: Any) -> None:
         )
     size = math.prod(distributions.shape_of(distribution))
     if not 0 < size <= limits.OUTCOME_NUMBERS:
-        raise ModelError(f"An outcome holds {size:,} numbers; from 1 to {limits.OUTCOME_NUMBERS} fit.")
+        raise ModelError(
+            f"An outcome holds {size:,} numbers; from 1 to {limits.OUTCOME_NUMBERS} fit."
+        )
 
 
 def _explain(error: Exception, outcome: Any) -> str:
@@ -212,6 +236,8 @@ def _listed(values: Mapping[str, Any]) -> str:
     def show(value: Any) -> str:
         if isinstance(value, str | dict):
             return repr(value)
-        return np.array2string(np.asarray(value), separator=", ", formatter={"float": "{:.4g}".format})
+        return np.array2string(
+            np.asarray(value), separator=", ", formatter={"float": "{:.4g}".format}
+        )
 
     return ", ".join(f"{name}={show(value)}" for name, value in values.items())

@@ -52,6 +52,10 @@ class Panel:
 
         return in_parallel(group, range(len(groups)), groups)
 
+    def gains(self, estimator: Estimator, groups: Sequence[Rollouts]) -> np.ndarray:
+        """All groups' terms, of shape (2, rollouts)."""
+        return np.concatenate(list(self.bracket(estimator, groups)), 1)
+
 
 def require_finite(model: Model, rollouts: Rollouts, log_likelihoods: Array) -> None:
     """Raise if a trial's own log likelihood (trials, rollouts) is not finite."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import jax.numpy as jnp
-from jax import Array, random
+from jax import Array, lax, random
 
 from lindley.compute.noise import uniform
 
@@ -76,12 +76,18 @@ def metropolis(
     return proposal.where(jnp.log(uniform(key, gain.shape)) < gain, particles)
 
 
-def stir(key: Array, particles: Particles, weigh: Weigh, heat: Array | float) -> Particles:
-    """One Metropolis move of a population that is its own guide."""
-    step_key, accept_key = random.split(key)
-    latents = particles.latents
-    steps = symmetric_steps(step_key, latents, spread_of(latents), latents.shape[1])
-    return metropolis(accept_key, particles, steps, weigh, heat)
+def stir(
+    key: Array, particles: Particles, guides: Array, weigh: Weigh, heat: Array, moves: Array | int
+) -> Particles:
+    """Several Metropolis moves."""
+    spread, count = spread_of(guides), particles.latents.shape[1]
+
+    def move(number: Array, particles: Particles) -> Particles:
+        step_key, accept_key = random.split(random.fold_in(key, number))
+        steps = symmetric_steps(step_key, guides, spread, count)
+        return metropolis(accept_key, particles, steps, weigh, heat)
+
+    return lax.fori_loop(0, moves, move, particles)
 
 
 def spread_of(guides: Array) -> Array:

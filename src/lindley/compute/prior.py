@@ -48,7 +48,8 @@ class Prior:
         self._parameters = {name: _parameter(name, d) for name, d in distributions.items()}
         self.names = [name for name, p in self._parameters.items() for _ in range(p.size)]
         """The parameter behind each element of a latent."""
-        self.size = len(self.names)
+        self.size, self.width = len(self.names), size
+        """The lengths of a latent and of a theta."""
         self._unpack_one = scalarise(self._unpack)
 
     def sample(self, key: Array, count: int) -> np.ndarray:
@@ -159,7 +160,9 @@ class _Discrete:
         values = np.arange(self.least, int(min(np.max(most), draws.max() + reach)) + 1)
         if len(values) > _MOST_VALUES:
             raise ValueError(f"it has over {_MOST_VALUES:,} values; use a continuous prior")
-        grid = np.broadcast_to(values.reshape(-1, *[1] * len(self.shape)), (len(values), *self.shape))
+        grid = np.broadcast_to(
+            values.reshape(-1, *[1] * len(self.shape)), (len(values), *self.shape)
+        )
         mass = np.exp(np.asarray(jax.jit(base.log_prob)(grid), float)).reshape(len(values), -1)
         cuts = ndtri(np.minimum(np.cumsum(mass / mass.sum(0), 0)[:-1], 1))
         self.cuts = cuts[: np.sum((cuts < 7).any(1))].T

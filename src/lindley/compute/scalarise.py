@@ -18,6 +18,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.extend import core
+from jax.interpreters.partial_eval import dce_jaxpr
+
+from lindley.compute.elementary import REPLACEMENTS
 
 LARGEST = 160  # bigger arrays stay whole: unrolling them would cost more to compile than it saves
 
@@ -48,6 +51,13 @@ def scalarise(function: Callable[..., Any]) -> Callable[..., Any]:
     return jax.jit(rewritten, inline=True)
 
 
+def used_inputs(function: Callable[..., Any], *arguments: Any) -> Any:
+    """In place of each array among the arguments, whether the function's result depends on it."""
+    jaxpr = jax.make_jaxpr(function)(*arguments).jaxpr
+    used = dce_jaxpr(jaxpr, [True] * len(jaxpr.outvars))[1]
+    return jax.tree.unflatten(jax.tree.structure(arguments), used)
+
+
 def _run(jaxpr: Any, constants: Sequence[Any], arguments: Sequence[Any]) -> list[Any]:
     values = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*constants, *arguments], strict=True))
 
@@ -73,7 +83,8 @@ def _apply(equation: Any, inputs: list[Any]) -> list[Any]:
     sizes = [math.prod(atom.aval.shape) for atom in (*equation.invars, *equation.outvars)]
     if all(0 < size <= LARGEST for size in sizes):
         if name in _ELEMENTWISE:
-            function = _power if _is_power(equation) else bind
+            single = all(atom.aval.dtype == np.float32 for atom in equation.invars)
+            function = REPLACEMENTS.get(name, bind) if single else bind
             return [_each(function, *map(_split, inputs), operation=name)]
         if name == "custom_jvp_call" and (result := _custom(equation, inputs)) is not None:
             return [result]
@@ -166,7 +177,7 @@ def _custom(equation: Any, inputs: list[Any]) -> Any:
         return None
     inner = equation.params["call_jaxpr"]
     own_rule = equation.primitive.get_bind_params(equation.params)
-    whole = equation.primitive.bind(*map(_whole, inputs), **own_rule)
+    (whole,) = equation.primitive.bind(*map(_whole, inputs), **own_rule)
     fast = _run(inner.jaxpr, inner.consts, inputs)[0]
     if not jnp.issubdtype(whole.dtype, jnp.floating):
         return fast
@@ -180,25 +191,6 @@ def _value_and_slope(value: Any, slope: Any) -> Any:
 
 
 _value_and_slope.defjvp(lambda primals, tangents: (primals[0], tangents[1]))
-
-
-def _is_power(equation: Any) -> bool:
-    if equation.primitive.name != "pow":
-        return False
-    base, exponent = equation.invars
-    return base.aval.dtype == exponent.aval.dtype == np.float32
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    """`base ** exponent` by exp and log, which XLA vectorises, and with a finite slope at 0."""
-    if not isinstance(exponent, jax.core.Tracer) and float(exponent).is_integer():
-        return lax.integer_pow(base, int(exponent))
-    size = jnp.exp(exponent * jnp.log(jnp.where(base == 0, 1, jnp.abs(base))))
-    half = exponent / 2 - jnp.floor(exponent / 2)
-    sign = jnp.where(half == 0, 1, jnp.where(half == 0.5, -1, jnp.nan))
-    at_zero = jnp.where(exponent > 0, 0, jnp.where(exponent == 0, 1, jnp.inf))
-    result = jnp.where(base == 0, at_zero, size * jnp.where(base < 0, sign, 1))
-    return result.astype(np.float32)
 
 
 def _gather(bind: Callable[..., Any], table: Any, *indices: Any) -> Any:
@@ -257,7 +249,9 @@ def _slice(x: Any, *, start_indices: Any, limit_indices: Any, strides: Any) -> A
 
 def _pad(x: Any, fill: Any, *, padding_config: Any) -> Any:
     def element(index: tuple[int, ...]) -> Any:
-        places = [divmod(i - low, gap + 1) for i, (low, _, gap) in zip(index, padding_config, strict=True)]
+        places = [
+            divmod(i - low, gap + 1) for i, (low, _, gap) in zip(index, padding_config, strict=True)
+        ]
         inside = all(0 <= i < n and not rest for (i, rest), n in zip(places, x.shape, strict=True))
         return x[tuple(i for i, _ in places)] if inside else fill[()]
 

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax, random
 
 from lindley.compute.model import Model
+from lindley.compute.noise import philox
 from lindley.live.policy import Policy, State
 
 
@@ -23,21 +24,21 @@ def simulate(policy: Policy, model: Model, trials: int, key: Array, latents: Arr
     def rollout(inputs: tuple[Array, Array]) -> tuple[Array, Array]:
         key, theta = inputs
 
-        def trial(state: State, _: None) -> tuple[State, Any]:
-            noise_key, outcome_key = random.split(random.fold_in(key, state.trial))
-            design = policy.propose(state, random.uniform(noise_key, (policy.noise_size,)))
+        def trial(state: State, keys: Array) -> tuple[State, Any]:
+            noise_key, outcome_key = keys
+            design = policy.propose(state, random.uniform(philox(noise_key), (policy.noise_size,)))
             design = jnp.asarray(design, float)
             outcome = model.likelihood.draw(outcome_key, theta, design)
             return policy.observe(state, design, outcome), (design, outcome)
 
-        return run_trials(policy, trials, trial)
+        return run_trials(policy, trials, trial, random.split(key, (trials, 2)))
 
     inputs = random.split(key, latents.shape[1]), model.latent.thetas(latents).T
     history = jax.vmap(rollout)(inputs) if policy.light else lax.map(rollout, inputs)
     return Rollouts(latents, *batch_last(history))
 
 
-def run_trials(policy: Policy, trials: int, trial: Callable[..., Any], inputs: Any = None) -> Any:
+def run_trials(policy: Policy, trials: int, trial: Callable[..., Any], inputs: Any) -> Any:
     """Scan `trial(state, input)` from the policy's start, and stack what it puts out."""
     return lax.scan(trial, jax.tree.map(jnp.asarray, policy.start(trials)), inputs, trials)[1]
 

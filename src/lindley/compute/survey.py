@@ -26,9 +26,11 @@ _USEFUL = 0.4  # a design counts as informative from this share of the best one'
 class Survey:
     scales: Scales
     designs: np.ndarray
-    """Informative first designs, of shape (count, size)."""
+    """Informative first designs, of shape (count, size), with the best first."""
     gain: float
     """The information of the best first design that was found."""
+    useless: float
+    """The share of the first guesses that gave under a hundredth of that."""
     trials: Probe
     """Simulated trials at the informative designs."""
 
@@ -41,11 +43,13 @@ def survey(model: "Model") -> Survey:
     picks, coordinates = space.picks(designs), space.coordinates(designs)
     thetas = np.asarray(jax.jit(model.latent.thetas)(latents[:, :_CANDIDATES]))
     guesses = np.where(space.bounded, coordinates, _wide_guesses(model, thetas, generator))
+    rounds = []
     for _ in range(_ROUNDS):
         designs = space.design(guesses, picks)
         gains = np.nan_to_num(_first_gains(model, thetas[:, :_PARTICLES], designs), posinf=0)
         least = min(_USEFUL * gains.max(), np.sort(gains)[-16])
-        useful = designs[gains >= least]
+        useful = designs[np.argsort(-gains)[: np.sum(gains >= least)]]
+        rounds.append(gains)
         centre, spread = _centre_and_spread(space.coordinates(useful))
         spread = np.maximum(spread, _finest(model, centre))
         guesses = centre + 1.5 * spread * generator.standard_normal(guesses.shape)
@@ -53,7 +57,8 @@ def survey(model: "Model") -> Survey:
             guesses = np.where(space.bounded, coordinates, guesses)
     trials = probe(model, latents, useful[generator.integers(len(useful), size=PROBES)])
     scales = Scales(centre, spread, *_outcome_scales(model, trials))
-    return Survey(scales, useful, float(gains.max()), trials)
+    useless = float(np.mean(rounds[0] < 0.01 * gains.max()))
+    return Survey(scales, useful, float(gains.max()), useless, trials)
 
 
 def _wide_guesses(model: "Model", thetas: np.ndarray, generator: np.random.Generator) -> np.ndarray:
@@ -61,7 +66,7 @@ def _wide_guesses(model: "Model", thetas: np.ndarray, generator: np.random.Gener
     space, shape = model.space, (_CANDIDATES, model.space.dimensions)
     size = 10 ** np.clip(generator.laplace(0, 2, (_CANDIDATES, 1)), -9, 9)
     values = size * generator.standard_normal(shape)
-    elements = (generator.integers(len(thetas), size=(_CANDIDATES, 1)) + np.arange(shape[1]))
+    elements = generator.integers(len(thetas), size=(_CANDIDATES, 1)) + np.arange(shape[1])
     borrowed = thetas[elements % len(thetas), np.arange(_CANDIDATES)[:, None]]
     values = np.where(generator.random((_CANDIDATES, 1)) < 0.25, borrowed, values)
     for field, where in space.ordered:
@@ -94,7 +99,9 @@ def _finest(model: "Model", centre: np.ndarray) -> np.ndarray:
 
 def _outcome_scales(model: "Model", trials: Probe) -> tuple[np.ndarray, ...]:
     space = model.traits.outcome_space
-    first, second = (np.nan_to_num(warp(space, x.astype(float))) for x in (trials.outcomes, trials.repeats))
+    first, second = (
+        np.nan_to_num(warp(space, x.astype(float))) for x in (trials.outcomes, trials.repeats)
+    )
     centre, spread = _centre_and_spread(first)
     spread = np.where(spread > 0, spread, np.where(first.std(0) > 0, first.std(0), 1))
     gaps = [column[column > 0] for column in np.abs(first - second).T]

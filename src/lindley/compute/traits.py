@@ -37,7 +37,9 @@ class Traits:
     pathwise: bool
     """Outcomes are continuous, with no atoms, and move smoothly with the design."""
     carried: bool
-    """`Likelihood.carried` knows the outcome's family."""
+    """`Likelihood.carried` knows the outcome's family, and any atoms are among the `ends`."""
+    ends: tuple[tuple[float, float], ...]
+    """Each bound at which a single outcome is clipped, with a value just inside it."""
     double: bool
     """The noise is too fine for float32 at the size of the outcomes."""
     fingerprint: str
@@ -92,11 +94,16 @@ def find_traits(model: "Model") -> Traits:
     noise = np.abs(trials.outcomes - trials.repeats)
     atoms = facts["discrete"] or np.mean(noise == 0) > 0.005
     unresolved = noise < 8 * np.spacing(np.abs(trials.outcomes).astype(np.float32))
+    steady = (low, high) == (trials.lows.min(), trials.highs.max()) and space.size == 1
+    ends = [(end, end + side * 1e-5 * (abs(end) or 1e-3)) for end, side in ((low, 1), (high, -1))]
     return Traits(
         outcome_space=space,
         listed=_list_outcomes(model, space, trials),
-        pathwise=facts["carried"] or (facts["reparametrised"] and not atoms),
-        carried=facts["carried"],
+        pathwise=facts["reparametrised"]
+        and not facts["discrete"]
+        and (facts["carried"] or not atoms),
+        carried=facts["carried"] and (steady or not facts["clipped"]),
+        ends=tuple(end for end in ends if facts["clipped"] and np.isfinite(end[0])),
         double=not facts["discrete"] and _share_inside(unresolved, trials) > 0.05,
         fingerprint=_fingerprint(model, trials),
     )
@@ -155,6 +162,7 @@ def _read_family(model: "Model", facts: dict[str, Any], theta: Array, design: Ar
         discrete=bool(distribution.support.is_discrete),
         labels=isinstance(base, _LABELS),
         reparametrised=bool(distribution.has_rsample) and not isinstance(base, Clipped),
+        clipped=isinstance(base, Clipped),
         carried=distributions.carry(distribution, jnp.ones(shape)) is not None,
     )
 
@@ -179,5 +187,5 @@ def _fingerprint(model: "Model", trials: Probe) -> str:
     """A digest of the model's names, design space and behaviour, to three significant figures."""
     sample = np.concatenate([x[:8].ravel() for x in (trials.thetas, trials.outcomes)])
     figures = [f"{x:.3g}" for x in (*sample, *trials.log_likelihoods[:8])]
-    text = json.dumps([list(model.prior), model.targets, describe_space(model.space), figures])
+    text = json.dumps([list(model.prior), describe_space(model.space), figures])
     return hashlib.sha256(text.encode()).hexdigest()[:16]

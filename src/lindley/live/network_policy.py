@@ -13,6 +13,7 @@ from lindley.live.outcomes import OutcomeSpace
 from lindley.live.policy import Policy, State
 from lindley.live.scales import Scales, feature_count
 from lindley.live.space import DesignSpace
+from lindley.score import Score
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,12 @@ class NetworkPolicy(Policy):
     scales: Scales = field(repr=False)
     weights: Weights = field(repr=False)
     record: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def score(self) -> Score | None:
+        """The score that was measured when training ended."""
+        summary = self.record.get("score")
+        return Score(**{**summary, "notes": tuple(summary["notes"])}) if summary else None
 
     @property
     def layout(self) -> Layout:

@@ -82,7 +82,9 @@ def _read(file: Any, path: Path) -> NetworkPolicy:
         with zipfile.ZipFile(file) as archive:
             members = archive.infolist()
             _require_small(sum(member.file_size for member in members), path)
-            if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+            if any(
+                m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members
+            ):
                 raise ValueError("it is packed by an unknown method")
             header = json.loads(_member(archive, _HEADER))
             if header["format"] > FORMAT:

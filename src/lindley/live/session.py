@@ -21,7 +21,9 @@ class Session:
         seed: Fixes the designs of a policy that draws random numbers. A trained one draws none.
     """
 
-    def __init__(self, policy: Policy, *, trials: int | None = None, seed: int | None = None):
+    def __init__(
+        self, policy: Policy, *, trials: int | None = None, seed: int | None = None
+    ) -> None:
         if not isinstance(policy, Policy):
             raise SessionError(
                 f"A session needs a policy, not {policy!r:.80}. Read one with lindley.load(path)."

@@ -170,5 +170,3 @@ class DesignSpace:
             elif field != theirs:
                 return f"field {name!r} has other options"
         return None
-
-

@@ -20,7 +20,9 @@ def ces(*, goods: int = 3, noise: float = 0.005, edge: float = 2**-22, trials: i
         rho, first, second = theta["rho"], design["first"], design["second"]
         worth = [(theta["alpha"] * basket**rho).sum() ** (1 / rho) for basket in (first, second)]
         spread = noise * (1 + jnp.sqrt(((first - second) ** 2).sum() + 1e-12))
-        return Clipped(dist.Normal(theta["u"] * (worth[0] - worth[1]), theta["u"] * spread), -end, end)
+        return Clipped(
+            dist.Normal(theta["u"] * (worth[0] - worth[1]), theta["u"] * spread), -end, end
+        )
 
     return Model(
         prior={

@@ -31,7 +31,7 @@ from lindley.compute.particles import (
 )
 from lindley.compute.simulate import Rollouts
 
-CHAINS = 16
+CHAINS = 8
 _STAGES = 32
 
 
@@ -39,7 +39,7 @@ _STAGES = 32
 class Annealed(Estimator):
     """`samples` is the number of temperatures that each chain passes through."""
 
-    samples: int = 4096
+    samples: int = 16384
     name = "annealed"
 
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
@@ -110,9 +110,7 @@ def _scout(
         pick_key, move_key = random.split(random.fold_in(key, number))
         pick = partial(systematic, pick_key, count=len(scouts.log_prior))
         scouts = scouts.take(jax.vmap(pick, 1, 1)((hotter - cooler) * scouts.log_likelihood))
-        scouts = lax.fori_loop(
-            0, moves, lambda i, old: stir(random.fold_in(move_key, i), old, weigh, hotter), scouts
-        )
+        scouts = stir(move_key, scouts, scouts.latents, weigh, hotter, moves)
         return scouts, scouts.latents
 
     return lax.scan(stage, scouts, jnp.arange(_STAGES))[1]

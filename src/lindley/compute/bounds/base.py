@@ -32,6 +32,10 @@ class Estimator(ABC):
             return whole
         return whole - self._bracket(model, random.fold_in(key, 1), rollouts, model.nuisances)[::-1]
 
+    def saturated(self, gains: np.ndarray) -> bool:
+        """Whether a ceiling of the estimator holds back the lower bound in these terms."""
+        return False
+
     @abstractmethod
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray: ...
 

@@ -22,6 +22,10 @@ class Contrastive(Estimator):
     samples: int = 2**16
     name = "contrastive"
 
+    def saturated(self, gains: np.ndarray) -> bool:
+        """A term's two bounds are far apart only if the truth outweighs all the samples."""
+        return bool(np.mean(gains[1] - gains[0] > 1) > 0.03)
+
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
         own = np.asarray(own_likelihood(model, rollouts), float).sum(0)
         others = np.full(len(own), -np.inf)

@@ -31,7 +31,9 @@ class Quadrature(Estimator):
         if self.samples > _MOST_POINTS:
             raise SettingError(f"Quadrature takes at most {_MOST_POINTS:,} samples.")
         points, log_proposal = _points(model.latent, free, self.samples)
-        gain, effective = np.asarray(_divergence(model, free, rollouts, points, log_proposal), float)
+        gain, effective = np.asarray(
+            _divergence(model, free, rollouts, points, log_proposal), float
+        )
         if np.mean(effective < _FEWEST_EFFECTIVE) > 0.1:
             raise SettingError(
                 f"The posteriors are too sharp for quadrature on {self.samples:,} points, which "

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from lindley.live.arrays import Array, namespace, sigmoid, softmax
 from lindley.live.networks.base import Layout, Network, Plan, Weights, layers, plan_layers, row
 
@@ -13,6 +15,7 @@ class Memory(NamedTuple):
     summary: Array  # (width,)
     anchors: Array  # (dimensions, anchors): points in design space
     log_scales: Array  # (anchors,): each anchor's length scale
+    trial: Array
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,11 @@ class Anchored(Network):
         inputs = width + dimensions + picked + layout.features + 1 + anchors * (dimensions + 2)
         plans = {
             "anchors": Plan((dimensions, anchors), gain=0.7),
+            "itinerary": Plan((layout.trials, dimensions), gain=0.5),
             **plan_layers("update", [inputs, 2 * width, 2 * width + 3 * anchors]),
-            **plan_layers("place", [width + picked, width, anchors + dimensions], last_gain=0.1),
+            **plan_layers(
+                "place", [width + picked, width, anchors + dimensions + 1], last_gain=0.1
+            ),
         }
         for field, options in enumerate(layout.options):
             plans[f"options.{field}"] = Plan((options, self.embedding), "embedding", 1.0)
@@ -39,24 +45,38 @@ class Anchored(Network):
 
     def start(self, weights: Weights) -> Memory:
         xp = namespace(anchors := weights["anchors"])
-        return Memory(xp.zeros(self.width, "float32"), anchors, xp.zeros(self.anchors, "float32"))
+        summary, log_scales = xp.zeros(self.width, "float32"), xp.zeros(self.anchors, "float32")
+        return Memory(summary, anchors, log_scales, np.int32(0))
 
     def rank(self, weights: Weights, memory: Memory, field: int) -> Array:
         return layers(weights, f"rank.{field}", memory.summary) @ weights[f"options.{field}"].T
 
     def place(self, weights: Weights, memory: Memory, picks: Array) -> tuple[Array, Array]:
-        """A soft choice among the anchors, plus a step in that anchor's length scale."""
+        """A soft choice among the anchors, plus a step in that anchor's length scale.
+
+        Part of the step depends on the trial alone, so that trials differ from the start of
+        training. The network sets how large that part is.
+        """
         xp = namespace(memory.summary, picks)
         out = layers(weights, "place", xp.concatenate([memory.summary, *_embed(weights, picks)]))
         choice = softmax(3 * out[: self.anchors])
         scale = xp.exp((choice * memory.log_scales).sum())
-        return (choice[None, :] * memory.anchors).sum(1) + scale * out[self.anchors :], scale
+        detour = 4 * sigmoid(2 * out[-1] - 1) * row(weights["itinerary"], memory.trial)
+        return (choice[None, :] * memory.anchors).sum(1) + scale * (
+            out[self.anchors : -1] + detour
+        ), scale
 
     def observe(
-        self, weights: Weights, memory: Memory, point: Array, picks: Array, outcome: Array, clock: Array
+        self,
+        weights: Weights,
+        memory: Memory,
+        point: Array,
+        picks: Array,
+        outcome: Array,
+        clock: Array,
     ) -> Memory:
         """Read the trial as each anchor sees it, then move the anchors and rescale them."""
-        xp, (summary, anchors, log_scales) = namespace(memory.summary, point), memory
+        xp, (summary, anchors, log_scales, number) = namespace(memory.summary, point), memory
         offset = point[:, None] - anchors
         relative = offset * xp.exp(-log_scales)[None, :]
         spread = 1 + (relative * relative).sum(0)
@@ -70,6 +90,7 @@ class Anchored(Network):
             summary + gates[: self.width] * (candidate - summary),
             anchors + move[None, :] * offset,
             log_scales - rescale * (_DEEPEST_ZOOM * depth * depth + log_scales),
+            (number + 1) % len(weights["itinerary"]),
         )
 
 

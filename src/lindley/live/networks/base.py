@@ -49,7 +49,13 @@ class Network(ABC):
 
     @abstractmethod
     def observe(
-        self, weights: Weights, memory: Any, point: Array, picks: Array, outcome: Array, clock: Array
+        self,
+        weights: Weights,
+        memory: Any,
+        point: Array,
+        picks: Array,
+        outcome: Array,
+        clock: Array,
     ) -> Any:
         """The memory after one more trial. `clock` runs from -1 to 1 over the horizon."""
 

@@ -30,6 +30,12 @@ class Fixed(Network):
         return row(weights["points"], memory), 0.5
 
     def observe(
-        self, weights: Weights, memory: Array, point: Array, picks: Array, outcome: Array, clock: Array
+        self,
+        weights: Weights,
+        memory: Array,
+        point: Array,
+        picks: Array,
+        outcome: Array,
+        clock: Array,
     ) -> Array:
         return (memory + 1) % len(weights["points"])

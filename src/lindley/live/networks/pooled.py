@@ -30,7 +30,11 @@ class Pooled(Network):
         if max(self.encoder_layers, self.emitter_layers) > 16:
             raise ValueError("a Pooled network has at most 16 hidden layers")
         inputs = layout.dimensions + (0 if self.two_heads else layout.features)
-        encoder = [inputs, *[self.width] * self.encoder_layers, self.encoding * (1 + self.two_heads)]
+        encoder = [
+            inputs,
+            *[self.width] * self.encoder_layers,
+            self.encoding * (1 + self.two_heads),
+        ]
         emitter = [self.encoding, *[self.width] * self.emitter_layers, layout.dimensions]
         return plan_layers("encode", encoder, 1 / layout.trials) | plan_layers("emit", emitter, 0.5)
 
@@ -41,7 +45,13 @@ class Pooled(Network):
         return layers(weights, "emit", memory, self._activate), 1.0
 
     def observe(
-        self, weights: Weights, memory: Array, point: Array, picks: Array, outcome: Array, clock: Array
+        self,
+        weights: Weights,
+        memory: Array,
+        point: Array,
+        picks: Array,
+        outcome: Array,
+        clock: Array,
     ) -> Array:
         xp = namespace(memory, point)
         if self.two_heads:

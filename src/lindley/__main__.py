@@ -1,0 +1,3 @@
+from lindley.cli import main
+
+main()

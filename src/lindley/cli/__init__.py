@@ -1,0 +1,116 @@
+"""The `lindley` command. JAX is imported only once a command needs it."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import lindley
+from lindley.cli.sources import find_model, find_policy, model_name
+from lindley.live import atomic
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ModelSource = Annotated[
+    str, Argument(metavar="MODEL", help="A built-in model's name, or file.py[:name].")
+]
+Trials = Annotated[int | None, Option(help="The length of the experiment.")]
+Seed = Annotated[int, Option(help="Fixes every random number.")]
+Targets = Annotated[
+    list[str] | None, Option("--target", help="A parameter to learn about. Repeat it for more.")
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(lindley.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Train, prove and run policies that choose each next trial of an experiment."""
+
+
+@app.command()
+def demo(seed: Seed = 0) -> None:
+    """Train a small policy, compare it with random and fixed designs, and play one experiment."""
+    from lindley.cli.demo import run
+
+    run(seed)
+
+
+@app.command()
+def check(model: ModelSource, target: Targets = None) -> None:
+    """Look for faults in a model, and summarise what it simulates."""
+    print(lindley.check(find_model(model, target)))
+
+
+@app.command()
+def train(
+    model: ModelSource,
+    out: Annotated[
+        Path | None, Option(help="The policy file. By default a new one, named after the model.")
+    ] = None,
+    trials: Trials = None,
+    target: Targets = None,
+    method: Annotated[
+        str, Option(help="default, fixed, paper, paper-score or paper-enumerated.")
+    ] = "default",
+    steps: Annotated[int | None, Option(help="By default, fitted to the model.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train a policy, score it and save it."""
+    if out is None and (out := Path(f"{model_name(model)}.lindley")).exists():
+        raise lindley.PolicyFileError(f"{out} exists. To replace it, name it: --out {out}")
+    if out.suffix == ".py":
+        raise lindley.PolicyFileError(f"--out names the policy file, and {out} is Python source.")
+    atomic.require_writable(out)
+    found = find_model(model, target)
+    found.horizon(trials)
+    for warning in lindley.check(found).warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    policy = lindley.train(found, trials, method=method, steps=steps, seed=seed, progress=True)
+    policy.save(out)
+    print(f"{policy.score}\nSaved {out}")
+
+
+@app.command()
+def evaluate(
+    policy: Annotated[
+        str, Argument(help="A policy file, a bundled policy's name, 'random' or 'greedy'.")
+    ],
+    model: Annotated[
+        str | None, Argument(help="As for train. By default, the built-in model that fits.")
+    ] = None,
+    estimator: Annotated[str, Option(help="auto, contrastive, annealed or quadrature.")] = "auto",
+    trials: Trials = None,
+    target: Targets = None,
+    rollouts: Annotated[int, Option(help="The number of simulated participants.")] = 1024,
+    samples: Annotated[int | None, Option(help="The size of a named estimator.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Bracket the information that a policy is expected to gain."""
+    chosen, found = find_policy(policy, model, target, trials)
+    sizes = {"trials": trials, "rollouts": rollouts, "samples": samples, "seed": seed}
+    print(lindley.evaluate(chosen, found, estimator=estimator, progress=True, **sizes))  # type: ignore[arg-type]
+
+
+def main() -> None:
+    os.environ.setdefault("JAX_LOGGING_LEVEL", "ERROR")
+    try:
+        app(prog_name="lindley")
+    except lindley.LindleyError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Training: a method says what to optimise, and one loop runs every method."""

@@ -1,0 +1,86 @@
+"""The objective of Foster et al. (2021): the sPCE bound, with each of its three gradients."""
+
+import itertools
+import math
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax, random
+from jax.nn import logsumexp
+
+from lindley import limits
+from lindley.compute.bounds.base import own_likelihood
+from lindley.compute.model import Model
+from lindley.compute.simulate import Rollouts
+from lindley.compute.training.objective import Objective, some
+from lindley.compute.training.unroll import Flow, unroll
+from lindley.errors import SettingError
+from lindley.live.network_policy import NetworkPolicy
+
+
+class Sampled(Objective):
+    """Simulates histories. With `score`, no gradient passes through their outcomes."""
+
+    def __init__(self, model: Model, samples: int, score: bool) -> None:
+        if not (score or model.traits.pathwise):
+            raise SettingError(
+                "The pathwise gradient needs continuous outcomes. Use gradient='score'."
+            )
+        self.model, self.samples, self.score = model, samples, score
+
+    @property
+    def terms(self) -> float:
+        return 5 * self.samples
+
+    def surrogate(
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int
+    ) -> tuple[Array, Rollouts]:
+        model, keys = self.model, random.split(key, 3)
+        truth, others = some(keys[0], pool, count), some(keys[1], pool, self.samples)
+        flow = Flow(through_outcomes=not self.score)
+        trace = unroll(policy, model, flow, keys[2], model.latent.thetas(truth))
+        rollouts = Rollouts(truth, trace.designs, trace.outcomes)
+        own = own_likelihood(model, rollouts).sum(0)
+        evidence = jnp.logaddexp(own, logsumexp(_against(model, others, rollouts), 1))
+        gains = own - evidence + math.log(self.samples + 1)
+        if not self.score:
+            return gains.sum(), rollouts
+        # The other rollouts' mean gain is a baseline. The truth's own score has mean zero.
+        advantage = lax.stop_gradient(gains - gains.mean()) * count / (count - 1)
+        return (advantage * own - evidence).sum(), rollouts
+
+
+class Enumerated(Objective):
+    """Sums over every possible history, with each sample in turn as the truth."""
+
+    def __init__(self, model: Model, samples: int, trials: int) -> None:
+        self.model, self.samples, listed = model, samples, model.traits.listed
+        if listed is None or trials * math.log(listed.shape[1]) > math.log(limits.HISTORIES):
+            count = "too many" if listed is None else f"{listed.shape[1]}^{trials}"
+            raise SettingError(
+                f"There are {count} histories to enumerate, and the limit is "
+                f"{limits.HISTORIES:,}. Use gradient='score', or the default method."
+            )
+        self.histories = np.stack(list(itertools.product(listed.T, repeat=trials)), -1)
+
+    @property
+    def terms(self) -> float:
+        return 5 * self.samples
+
+    def surrogate(
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int
+    ) -> tuple[Array, Rollouts]:
+        model, samples = self.model, some(key, pool, self.samples + 1)
+        latents = jnp.repeat(samples[:, :1], self.histories.shape[-1], 1)
+        thetas, histories = model.latent.thetas(latents), jnp.asarray(self.histories)
+        trace = unroll(policy, model, Flow(), key, thetas, histories)
+        rollouts = Rollouts(latents, trace.designs, trace.outcomes)
+        each = _against(model, samples, rollouts)
+        gains = each - logsumexp(each, 1, keepdims=True) + math.log(self.samples + 1)
+        return count * (jnp.exp(each) * gains).mean(1).sum(), rollouts
+
+
+def _against(model: Model, latents: Array, rollouts: Rollouts) -> Array:
+    """Each history's log likelihood under each latent: shape (rollouts, samples)."""
+    thetas = model.latent.thetas(latents)[:, None]
+    return model.likelihood.total(thetas, rollouts.designs[..., None], rollouts.outcomes[..., None])

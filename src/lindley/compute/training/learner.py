@@ -1,0 +1,118 @@
+"""Gradient steps: from fresh weights to better ones."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array, random
+
+from lindley.compute.batching import in_parallel
+from lindley.compute.bounds.base import own_likelihood
+from lindley.compute.model import Model
+from lindley.compute.panel import require_finite
+from lindley.compute.training.methods import Method
+from lindley.errors import ModelError, SettingError, TrainingError
+from lindley.live.network_policy import NetworkPolicy
+from lindley.live.networks.base import Weights
+
+_SHARDS = 2  # of a batch. It is fixed, so that the number of cores does not change the policy.
+_POOL = 2**16
+_MOST_SKIPPED = 10
+
+
+class Position(NamedTuple):
+    """All that a further step depends on, apart from its key."""
+
+    weights: Weights
+    optimiser: Any
+
+
+class Learner:
+    """The compiled training step of one method on one model."""
+
+    def __init__(self, model: Model, trials: int, method: Method) -> None:
+        self.model, self.method = model, method
+        self.objective = method.objective(model, trials)
+        network, outcomes = method.network(model), model.traits.outcome_space
+        self.blank = NetworkPolicy(model.space, outcomes, trials, network, model.survey.scales, {})
+        try:
+            self.plans = network.blueprint(self.blank.layout)
+        except ValueError as error:
+            raise SettingError(f"The network does not suit this model: {error}.") from error
+        roles = {name: plan.role for name, plan in self.plans.items()}
+        by_role = optax.partition({role: method.optimiser(role) for role in roles.values()}, roles)
+        self._optimiser = optax.chain(optax.clip_by_global_norm(1.0), by_role)
+        self._gradient, self._update = jax.jit(self._shard_gradient), jax.jit(self._apply)
+        self._begin = jax.jit(self._optimiser.init)
+
+    @property
+    def work(self) -> float:
+        """The rough cost of a step, in the units of `Model.cost`."""
+        weights = sum(np.prod(plan.shape) for plan in self.plans.values())
+        trial = 4 * weights + self.objective.terms * self.model.cost
+        return float(self.method.batch * self.blank.trials * trial)
+
+    def policy(self, weights: Weights) -> NetworkPolicy:
+        return replace(self.blank, weights=weights, record={})
+
+    def fresh(self, generator: np.random.Generator) -> Position:
+        weights = {
+            name: plan.gain * generator.standard_normal(plan.shape)
+            for name, plan in self.plans.items()
+        }
+        for number, field in enumerate(self.model.space.unordered):
+            if (name := f"options.{number}") in weights and field.features.size:
+                weights[name] = _embed(field.features, weights[name], generator)
+        weights = {name: jax.device_put(array.astype("float32")) for name, array in weights.items()}
+        return Position(weights, self._begin(weights))
+
+    def steps(self, position: Position, key: Array, rates: Iterable[float]) -> Iterator[Position]:
+        """Take one step at each share of the peak learning rate."""
+        pool_key, step_key = random.split(key)
+        pool, skipped = jax.device_put(self.model.latent.sample(pool_key, _POOL)), 0
+        for step, rate in enumerate(rates):
+            shard = partial(self._gradient, position.weights, step_key, pool)
+            shards = list(in_parallel(shard, range(step * _SHARDS, (step + 1) * _SHARDS)))
+            moved, finite = self._update(position, [own[0] for own in shards], float(rate))
+            if finite:
+                position = moved
+            elif (skipped := skipped + 1) == _MOST_SKIPPED:
+                raise TrainingError(
+                    f"The gradient was NaN or infinite in {skipped} of the last {step + 1} steps, "
+                    "though the likelihood was finite. Look in outcome() for a square root, log or "
+                    "division at zero, even in the unused branch of a jnp.where."
+                )
+            for _, rollouts, log_likelihoods in shards:
+                try:
+                    require_finite(self.model, rollouts, log_likelihoods)
+                except ModelError as error:
+                    raise TrainingError(f"Training stopped. {error}") from None
+            yield position
+
+    def _shard_gradient(self, weights: Weights, key: Array, pool: Array, shard: Array) -> Any:
+        def surrogate(weights: Weights) -> Any:
+            count, own_key = self.method.batch // _SHARDS, random.fold_in(key, shard)
+            return self.objective.surrogate(self.policy(weights), own_key, pool, count)
+
+        gradient, rollouts = jax.grad(surrogate, has_aux=True)(weights)
+        return gradient, rollouts, own_likelihood(self.model, rollouts)
+
+    def _apply(self, position: Position, shards: list[Weights], rate: Array) -> Any:
+        downhill = jax.tree.map(lambda *parts: -sum(parts) / self.method.batch, *shards)
+        updates, optimiser = self._optimiser.update(downhill, position.optimiser, position.weights)
+        updates = optax.tree.scale(self.method.rate * rate, updates)
+        moved = Position(optax.apply_updates(position.weights, updates), optimiser)
+        return moved, jnp.isfinite(optax.tree.norm(downhill))
+
+
+def _embed(features: np.ndarray, noise: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """Start options that have similar numbers with similar embeddings."""
+    ranks = np.stack([np.searchsorted(np.sort(column), column) for column in features.T], 1)
+    waves = generator.standard_normal((ranks.shape[1], noise.shape[1])) / ranks.shape[1] ** 0.5
+    phases = 2 * np.pi * generator.random((1, noise.shape[1]))
+    return 1.3 * np.cos(6 * ranks / len(ranks) @ waves + phases) + 0.2 * noise

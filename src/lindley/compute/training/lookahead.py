@@ -1,0 +1,182 @@
+"""The default objective: the information's own gradient, under posteriors made of neighbours.
+
+It has no ceiling. Each design gets the least noisy slope that the model allows:
+
+- a measurement or count: the slope of the information of this trial and, discounted, of later ones;
+- any other outcome: the slope of this trial's expected gain, summed over its outcomes;
+- a field with no slope: differences in expected gain between rival designs.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax, random
+from jax.nn import log_softmax, softmax
+
+from lindley.compute.bounds.base import Free
+from lindley.compute.gain import expected_gain, normalised
+from lindley.compute.model import Model
+from lindley.compute.simulate import Rollouts
+from lindley.compute.training.neighbours import PROPOSALS, Neighbours, neighbours
+from lindley.compute.training.objective import Objective, some
+from lindley.compute.training.slopes import covariance, crossings, own_less_mean
+from lindley.compute.training.unroll import RIVALS, Flow, Trace, unroll
+from lindley.live.fields import Integer
+from lindley.live.network_policy import NetworkPolicy
+
+_DISCOUNT = 0.95
+_CAP = 1.0
+_FEW = 8  # outcomes: so few are cheap to sum over
+_DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
+_PAIRS = 2  # of nudged points
+_ENTROPY = 0.03  # the bonus on picks, as a share of a trial's gain
+_COARSE = 16  # a grid of this many values is too coarse for slopes
+
+
+class Advice(NamedTuple):
+    """What the posteriors say of a trace. Trials come first and rollouts last."""
+
+    slopes: Array  # in the designs
+    pulls: Array  # slopes in the outcomes
+    gains: Array  # (trials, rivals, rollouts)
+
+
+class Lookahead(Objective):
+    def __init__(self, model: Model) -> None:
+        self.model, self.traits = model, model.traits
+        self.outcomes = self.traits.outcomes_or(_DRAWS)
+        few = not isinstance(self.outcomes, int) and self.outcomes.shape[1] <= _FEW
+        self.pathwise = (self.traits.pathwise or self.traits.carried) and not few
+        self.flow = Flow(_CAP, self.pathwise, self.pathwise, _rough_coordinates(model))
+        self.sloped = len(self.flow.rough) < model.space.dimensions
+        self.rivals = sum(min(RIVALS, field.count) for field in model.space.unordered)
+        self.rivals += 2 * _PAIRS * bool(self.flow.rough)
+        self.count = 256 if self.pathwise and not self.rivals else 128  # expected gains cost more
+
+    @property
+    def terms(self) -> float:
+        outcomes = self.outcomes if isinstance(self.outcomes, int) else self.outcomes.shape[1]
+        gain = 1 + outcomes / 4
+        slope = 4 * self.sloped * (1 + len(self.traits.ends) if self.pathwise else gain)
+        return self.count * (2 + slope + self.rivals * gain) * (2 if self.model.nuisances else 1)
+
+    def surrogate(
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int
+    ) -> tuple[Array, Rollouts]:
+        model, keys = self.model, random.split(key, 5)
+        truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.count // PROPOSALS)
+        trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth))
+        fixed = lax.stop_gradient(trace)
+        rollouts = Rollouts(truth, fixed.designs, fixed.outcomes)
+        nudges, nudged = self._nudge(policy, keys[3], fixed)
+        rivals = jnp.concatenate([nudged, *(own.designs for own in fixed.rivals)], 1)
+        advise = partial(self._advise, policy.network.adaptive, keys[4], rollouts, draws, rivals)
+        advice = advise(None)
+        if model.nuisances is not None:  # less what is learnt of the nuisances, given the targets
+            advice = jax.tree.map(jnp.subtract, advice, advise(model.nuisances))
+        slopes, pulls, gains = jax.tree.map(lambda x: jnp.where(jnp.isfinite(x), x, 0), advice)
+        sizes = [nudged.shape[1], *(own.logits.shape[1] for own in fixed.rivals)]
+        nudge_gains, *pick_gains = jnp.split(gains, np.cumsum(sizes)[:-1], 1)
+        value = (slopes * trace.designs).sum() + (pulls * trace.outcomes).sum()
+        if self.flow.rough:
+            value += (_differences(nudges, nudge_gains) * trace.points).sum()
+        for own, own_gains in zip(trace.rivals, pick_gains, strict=True):
+            bonus = _ENTROPY * jnp.abs(own_gains).mean((1, 2), keepdims=True)
+            value += (
+                softmax(own.logits, 1) * (own_gains - bonus * log_softmax(own.logits, 1))
+            ).sum()
+        return value, rollouts
+
+    def _advise(
+        self,
+        adaptive: bool,
+        key: Array,
+        rollouts: Rollouts,
+        draws: Array,
+        rivals: Array,
+        free: Free,
+    ) -> Advice:
+        near_key, trial_key = random.split(key)
+        near = neighbours(self.model, near_key, rollouts, draws, free)
+        before, ahead = _adaptive_weights(near) if adaptive else _fixed_weights(near)
+        truth, model = self.model.latent.thetas(rollouts.latents), self.model
+        gain = partial(expected_gain, model.likelihood, self.outcomes)
+
+        def trial(inputs: Any) -> Advice:
+            keys, before, ahead, design, outcome, rivals = inputs
+
+            def gains(designs: Array) -> Array:
+                return jax.vmap(gain, (0, 1, 0, 1))(keys, near.thetas, before, designs)
+
+            slope, pull = jnp.zeros_like(design), jnp.zeros_like(outcome)
+            if self.sloped and not self.pathwise:
+                slope = jax.grad(lambda design: gains(design).sum())(design)
+            elif self.sloped and self.traits.carried:
+                slope = covariance(model, near.thetas, ahead, design, outcome)
+                if self.traits.ends:
+                    slope += crossings(model, near.thetas, before, design)
+            elif self.sloped:
+                slope, pull = own_less_mean(model, truth, near.thetas, ahead, design, outcome)
+            return Advice(slope, pull, lax.map(gains, rivals) if len(rivals) else rivals[:, 0])
+
+        keys = random.split(trial_key, before.shape[:2])
+        return lax.map(trial, (keys, before, ahead, *rollouts[1:], rivals))
+
+    def _nudge(self, policy: NetworkPolicy, key: Array, trace: Trace) -> tuple[Array, Array]:
+        """Random steps in the rough coordinates, and the designs at both ends of each."""
+        space, scales = policy.space, policy.scales
+        if not self.flow.rough:
+            return trace.points[:, None][:, :0], trace.designs[:, None][:, :0]
+        points = jnp.moveaxis(trace.points, 1, -1)[:, None]
+        low, high = (scales.point(end) for end in space.span)
+        points = jnp.clip(points, low, high)
+        shape = (len(points), _PAIRS, *points.shape[2:])
+        size_key, sign_key = random.split(key)
+        least = 0.5 * space.grid_steps(scales.coordinates(points)) / scales.design_spread
+        reach = trace.scales[:, None, :, None] * jnp.exp(-3 * random.uniform(size_key, shape))
+        rough = np.isin(np.arange(space.dimensions), self.flow.rough)
+        nudges = rough * random.rademacher(sign_key, shape) * jnp.maximum(least, reach)
+        ends = scales.coordinates(points + jnp.concatenate([nudges, -nudges], 1))
+        picks = space.picks(jnp.moveaxis(trace.designs, 1, -1))[:, None].repeat(2 * _PAIRS, 1)
+        return jnp.moveaxis(nudges, -1, 2), jnp.moveaxis(space.design(ends, picks), -1, 2)
+
+
+def _differences(nudges: Array, gains: Array) -> Array:
+    """The slope in the points that the gains at both ends of the nudges imply."""
+    ahead, behind = jnp.split(gains[:, :, None], 2, 1)
+    return jnp.where(nudges != 0, (ahead - behind) / (2 * nudges), 0).mean(1)
+
+
+def _adaptive_weights(near: Neighbours) -> tuple[Array, Array]:
+    """The log weights before each trial, and a discounted blend of the weights from then on."""
+
+    def absorb(before: Array, term: Array) -> tuple[Array, Any]:
+        after = normalised(before + term)
+        return after, (before, jnp.exp(after))
+
+    def blend(later: Array, now: Array) -> tuple[Array, Array]:
+        blended = _DISCOUNT * later + (1 - _DISCOUNT) * now
+        return blended, blended
+
+    before, after = lax.scan(absorb, normalised(near.log_weights), near.log_likelihoods)[1]
+    return before, lax.scan(blend, after[-1], after, reverse=True)[1]
+
+
+def _fixed_weights(near: Neighbours) -> tuple[Array, Array]:
+    """A fixed design has no order: each trial comes after all the others."""
+    terms = near.log_likelihoods
+    final = (near.log_weights + terms.sum(0))[None]
+    return normalised(final - terms), jnp.broadcast_to(softmax(final), terms.shape)
+
+
+def _rough_coordinates(model: Model) -> tuple[int, ...]:
+    space, slopes = model.space, model.survey.trials.slopes
+    useless = (slopes == 0).all(0) | (np.mean(~np.isfinite(slopes), 0) > 0.1)
+    return tuple(
+        i
+        for i, field in enumerate(space.columns[: space.dimensions])
+        if useless[i] or isinstance(field, Integer) or field.count <= _COARSE
+    )

@@ -1,0 +1,124 @@
+"""The training methods: a network, an objective and an optimiser that go together."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import optax
+
+from lindley import limits
+from lindley.compute.model import Model
+from lindley.compute.training.contrastive import Enumerated, Sampled
+from lindley.compute.training.lookahead import Lookahead
+from lindley.compute.training.objective import Objective
+from lindley.errors import SettingError
+from lindley.live.fields import is_number
+from lindley.live.networks import Anchored, Fixed, Pooled
+from lindley.live.networks.base import Network
+
+
+class Method(ABC):
+    name: str
+    batch: int
+    """Rollouts in each step."""
+    rate: float
+    """The peak learning rate."""
+    effort: float = 1.0
+    """The length of a default run, against the default method's."""
+
+    @abstractmethod
+    def network(self, model: Model) -> Network: ...
+
+    def objective(self, model: Model, trials: int) -> Objective:
+        return Lookahead(model)
+
+    def optimiser(self, role: str) -> optax.GradientTransformation:
+        """For the weights with some role, at a learning rate of one."""
+        return optax.adam(1.0)
+
+
+@dataclass(frozen=True)
+class Default(Method):
+    name = "default"
+    batch = 128
+    rate = 2e-3
+
+    def network(self, model: Model) -> Network:
+        return Anchored()
+
+    def optimiser(self, role: str) -> optax.GradientTransformation:
+        if role == "matrix":
+            return optax.contrib.muon(1.0, consistent_rms=0.2)
+        return optax.adam(5.0 if role == "embedding" else 1.0)
+
+
+@dataclass(frozen=True)
+class FixedDesign(Method):
+    name = "fixed"
+    batch = 128
+    rate = 0.04
+    effort = 0.25
+
+    def network(self, model: Model) -> Network:
+        return Fixed()
+
+
+@dataclass(frozen=True)
+class Paper(Method):
+    """Deep Adaptive Design as Foster et al. (2021) give it: a pooled network, trained on sPCE.
+
+    Args:
+        gradient: "pathwise", "score" or "enumerated". "auto" is pathwise where outcomes allow it.
+        encoder: A `Pooled` network of any size. By default a yes/no outcome gets two heads.
+        samples: The number of contrastive samples, L.
+        batch: Rollouts in each step.
+        rate: Adam's peak learning rate.
+    """
+
+    gradient: str = "auto"
+    encoder: Pooled | None = None
+    samples: int = 1024
+    batch: int = 256
+    rate: float = 1e-3
+    name = "paper"
+
+    def __post_init__(self) -> None:
+        if self.gradient not in (names := ["auto", "pathwise", "score", "enumerated"]):
+            raise SettingError(f"gradient must be one of {names}, not {self.gradient!r}.")
+        if not isinstance(self.encoder, Pooled | None):
+            raise SettingError(f"encoder must be a lindley.Pooled, not {self.encoder!r:.80}.")
+        if not (is_number(self.rate) and 0 < self.rate < math.inf):
+            raise SettingError(f"rate must be a positive number, not {self.rate!r}.")
+        limits.whole("samples", self.samples, limits.BATCH)
+        limits.whole("batch", self.batch, limits.BATCH, least=4)
+
+    def network(self, model: Model) -> Network:
+        space = model.traits.outcome_space
+        return self.encoder or Pooled(two_heads=space.binary and space.size == 1)
+
+    def objective(self, model: Model, trials: int) -> Objective:
+        if model.nuisances is not None or model.space.unordered:
+            raise SettingError(
+                "The paper's method has no targets, Choice or Items. Use the default method."
+            )
+        if self.gradient == "enumerated":
+            return Enumerated(model, self.samples, trials)
+        smooth = model.traits.pathwise if self.gradient == "auto" else self.gradient == "pathwise"
+        return Sampled(model, self.samples, score=not smooth)
+
+
+METHODS: dict[str, Method] = {
+    "default": Default(),
+    "fixed": FixedDesign(),
+    "paper": Paper(),
+    "paper-score": Paper("score"),
+    "paper-enumerated": Paper("enumerated"),
+}
+
+
+def resolve(method: str | Method) -> Method:
+    if isinstance(method, Method):
+        return method
+    if method not in list(METHODS):
+        raise SettingError(f"method must be one of {list(METHODS)}, not {method!r:.80}.")
+    return METHODS[method]

@@ -1,0 +1,108 @@
+"""The course of a training run: how long it lasts, and what it does when it stalls or collapses.
+
+A run climbs at the peak learning rate, then settles as the rate falls to zero. Every decision rests
+on step counts and validation scores, never on the clock, so that a seed fixes the policy.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from jax import Array, random
+
+from lindley.compute.training.learner import Learner, Position
+from lindley.compute.training.validation import clearly_above
+from lindley.live.policy import Policy
+from lindley.progress import Report
+
+_WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
+_FEWEST_STEPS, _MOST_STEPS = 500, 12_000
+_USUAL_STEPS = 1000
+_STEPS_PER_NAT = 260  # a run that has more to learn gets longer
+_CLIMB = 0.4  # the share of a run at the peak rate
+_WARM_STEPS = 100
+_STARTS = 3
+_COLLAPSE = 0.1  # the share of the best score whose loss is a collapse
+
+
+class Checkpoint(NamedTuple):
+    position: Position
+    gains: np.ndarray
+
+
+@dataclass
+class Run:
+    """One run. `curve` gathers each validation: the steps so far, the score and any action.
+
+    Args:
+        steps: The length of the run, or None to fit it to the model.
+    """
+
+    learner: Learner
+    validate: Callable[[Policy], np.ndarray]
+    steps: int | None
+    key: Array
+    report: Report
+    curve: list[dict[str, Any]] = field(default_factory=list)
+    taken: int = 0
+
+    def __post_init__(self) -> None:
+        affordable = np.clip(_WORK / self.learner.work, _FEWEST_STEPS, _MOST_STEPS)
+        self._most = self.steps or math.ceil(self.learner.method.effort * affordable)
+        self._expected, self._boldness = self._most, 1.0
+
+    def finish(self, generator: np.random.Generator) -> Checkpoint:
+        """Train, and return the last checkpoint unless an earlier one is clearly better."""
+        climbed = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
+        self._best = latest = self._start(generator, climbed)
+        rising = True
+        while climbed < _CLIMB * self._most and (rising or climbed < _CLIMB * self._deserved()):
+            length = min(max(_WARM_STEPS, climbed // 3), math.ceil(_CLIMB * self._most) - climbed)
+            self._expected = self.taken - climbed + max(self._deserved(), round(climbed / _CLIMB))
+            before, latest = latest, self._round(latest, np.ones(length))
+            rising, climbed = clearly_above(latest.gains, before.gains, 0.02), climbed + length
+        settling = min(self._most, round(climbed / _CLIMB)) - climbed
+        self._expected = self.taken + settling
+        rates = np.linspace(1, 0, settling, endpoint=False)
+        for part in np.array_split(rates, 1 + settling // 800) if settling else []:
+            latest = self._round(latest, part)
+        return self._best if clearly_above(self._best.gains, latest.gains) else latest
+
+    def _deserved(self) -> int:
+        wanted = _USUAL_STEPS + _STEPS_PER_NAT * max(0, self._best.gains.mean())
+        return self.steps or min(self._most, round(self.learner.method.effort * wanted))
+
+    def _start(self, generator: np.random.Generator, length: int) -> Checkpoint:
+        """Warm up fresh weights. If they learn nothing, try others, and go on with the best."""
+        rates, tried = np.minimum(1, 2 * np.arange(1, length + 1) / length), []
+        while True:
+            fresh = self.learner.fresh(generator)
+            tried.append(self._train(fresh, rates))
+            untrained = self.validate(self.learner.policy(fresh.weights))
+            learnt = clearly_above(tried[-1].gains, untrained)
+            if learnt or len(tried) == _STARTS or length < _WARM_STEPS:
+                return max(tried, key=lambda checkpoint: checkpoint.gains.mean())
+            self.curve[-1]["action"] = "stalled: started again"
+
+    def _round(self, start: Checkpoint, rates: np.ndarray) -> Checkpoint:
+        """Train on. After a collapse, go back to the best checkpoint and take smaller steps."""
+        latest = self._train(start.position, rates)
+        if clearly_above(self._best.gains, latest.gains, _COLLAPSE):
+            self.curve[-1]["action"] = "collapsed: went back"
+            self._boldness *= 0.6
+            return self._best
+        if latest.gains.mean() > self._best.gains.mean():
+            self._best = latest
+        return latest
+
+    def _train(self, position: Position, rates: np.ndarray) -> Checkpoint:
+        note = f"at least {self.curve[-1]['nats']:.2f} nats" if self.curve else ""
+        key = random.fold_in(self.key, self.taken)
+        for moved in self.learner.steps(position, key, self._boldness * rates):
+            position, self.taken = moved, self.taken + 1
+            self.report(self.taken, max(self._expected, self.taken), note)
+        gains = self.validate(self.learner.policy(position.weights))
+        self.curve.append({"steps": self.taken, "nats": round(float(gains.mean()), 4)})
+        return Checkpoint(position, gains)

@@ -1,0 +1,65 @@
+"""Train a policy."""
+
+import dataclasses
+from importlib.metadata import version
+
+import numpy as np
+from jax import random
+
+from lindley import limits
+from lindley.compute.check import check
+from lindley.compute.evaluate import evaluate
+from lindley.compute.model import Model, require_model
+from lindley.compute.training.learner import Learner
+from lindley.compute.training.methods import Method, resolve
+from lindley.compute.training.schedule import Run
+from lindley.compute.training.validation import Validator
+from lindley.live.network_policy import NetworkPolicy
+from lindley.progress import Report, reporting
+from lindley.version import __version__
+
+_SCORED_ROLLOUTS = 512
+
+
+def train(
+    model: Model,
+    trials: int | None = None,
+    *,
+    method: str | Method = "default",
+    steps: int | None = None,
+    seed: int = 0,
+    progress: bool | Report | None = None,
+) -> NetworkPolicy:
+    """Train a policy for an experiment. The model is checked first.
+
+    Args:
+        trials: The length of the experiment, if the model does not give it.
+        method: "default", "fixed" (a design that does not adapt), "paper", "paper-score",
+            "paper-enumerated", or a `Paper` with settings of its own.
+        steps: The number of gradient steps. By default it is fitted to the model.
+        seed: The same seed gives the same policy on the same machine.
+        progress: Whether to show a progress bar. By default, at a terminal or in a notebook.
+    """
+    trials, chosen = require_model(model).horizon(trials), resolve(method)
+    steps = None if steps is None else limits.whole("steps", steps, limits.STEPS)
+    seed = limits.whole("seed", seed, limits.SEED, least=0)
+    with reporting(progress, "Training") as report, model.precision():
+        learner = Learner(model, trials, chosen)
+        check(model)
+        step_key, validation_key = random.split(random.fold_in(random.key(seed), 2**31))
+        run = Run(learner, Validator(model, trials, validation_key), steps, step_key, report)
+        weights = run.finish(np.random.default_rng(seed)).position.weights
+        policy = learner.policy({name: np.asarray(array) for name, array in weights.items()})
+        report(run.taken, run.taken, "scoring")
+        score = evaluate(policy, model, rollouts=_SCORED_ROLLOUTS, seed=seed, progress=False)
+        report(run.taken, run.taken, f"{score.lower:.2f} nats")
+    policy.record.update(
+        method={"name": chosen.name, **dataclasses.asdict(chosen)},  # type: ignore[call-overload]
+        seed=seed,
+        steps=run.taken,
+        curve=run.curve,
+        model={"fingerprint": model.traits.fingerprint, "targets": list(model.targets)},
+        versions={"lindley": __version__, **{n: version(n) for n in ("jax", "numpyro", "optax")}},
+        score=score.summary(),
+    )
+    return policy

@@ -1,0 +1,150 @@
+"""Rollouts of a network that can be differentiated in its weights."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax, random
+
+from lindley.compute.model import Model
+from lindley.compute.noise import philox
+from lindley.compute.simulate import batch_last, run_trials
+from lindley.live.network_policy import NetworkPolicy
+from lindley.live.policy import State
+
+RIVALS = 8
+
+
+class Rivals(NamedTuple):
+    """Options of one unordered field that the network nearly picked, with the one that it did."""
+
+    logits: Array  # (rivals,)
+    designs: Array  # (rivals, size)
+
+
+class Trace(NamedTuple):
+    """Arrays with trials first and rollouts last."""
+
+    designs: Array
+    outcomes: Array
+    points: Array
+    scales: Array  # the length scale at which each point was placed
+    rivals: list[Rivals]
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Where gradients go.
+
+    Args:
+        cap: The greatest gradient that one point may receive, or None.
+        through_history: Later designs' gradients reach earlier designs.
+        through_outcomes: They also pass through the outcomes.
+        rough: The coordinates in which the model has no useful slope.
+    """
+
+    cap: float | None = None
+    through_history: bool = True
+    through_outcomes: bool = True
+    rough: tuple[int, ...] = ()
+
+
+def unroll(
+    policy: NetworkPolicy,
+    model: Model,
+    flow: Flow,
+    key: Array,
+    thetas: Array,
+    outcomes: Array | None = None,
+) -> Trace:
+    """One rollout for each theta (width, rollouts). Picks are drawn from their logits.
+
+    Args:
+        outcomes: Shape (trials, size, rollouts), to be used in place of simulated ones.
+    """
+    smooth = ~np.isin(np.arange(policy.space.size), flow.rough)
+    low, high = (policy.scales.point(end) for end in policy.space.span)
+
+    def rollout(keys: Array, theta: Array, given: Array | None) -> Trace:
+        def trial(state: State, inputs: Any) -> tuple[State, Trace]:
+            (outcome_key, *pick_keys), outcome = inputs
+            logits, picks, rivals = _explore(policy, state, pick_keys)
+            point, scale = policy.network.place(policy.weights, state.memory, picks)
+            point = _guarded(point, low, high, flow.cap)
+            design = _shown(policy, state, point, picks, logits)
+            for_model = jnp.where(smooth, design, lax.stop_gradient(design))
+            if outcome is None:
+                source = for_model if flow.through_outcomes else lax.stop_gradient(design)
+                outcome = model.likelihood.draw(outcome_key, theta, source)
+                if model.traits.carried and model.traits.outcome_space.discrete:
+                    outcome = model.likelihood.carried(theta, source, outcome)
+            seen = (
+                (design, outcome) if flow.through_history else lax.stop_gradient((design, outcome))
+            )
+            trace = Trace(for_model, outcome, point, jnp.asarray(scale), rivals)
+            return policy.observe(state, *seen), trace
+
+        return run_trials(policy, policy.trials, trial, (keys, given))
+
+    keys = random.split(key, (thetas.shape[1], policy.trials, 1 + len(policy.space.unordered)))
+    return batch_last(jax.vmap(rollout, (0, -1, -1))(keys, thetas, outcomes))
+
+
+def _explore(
+    policy: NetworkPolicy, state: State, keys: list[Array]
+) -> tuple[Any, Array, list[Rivals]]:
+    space, logits, leaders = policy.space, policy.logits(state), []
+    if space.max_repeats and space.counted == [space.dimensions]:
+        shown = state.shown[:, -1]
+        uses = jnp.zeros(len(logits[0])).at[jnp.nan_to_num(shown).astype(int)].add(shown == shown)
+        logits[0] = jnp.where(uses >= space.max_repeats, -1e9, logits[0])
+    for field, scores in enumerate(logits):
+        noisy = lax.stop_gradient(scores) + random.gumbel(philox(keys[field]), scores.shape)
+        leaders.append(lax.top_k(noisy.astype("float32"), min(RIVALS, len(scores)))[1])
+    picks = jnp.asarray([own[0] for own in leaders], "int32")
+    weights, memory = lax.stop_gradient((policy.weights, state.memory))
+
+    def with_pick(field: int, pick: Array) -> Array:
+        changed = picks.at[field].set(pick)
+        point, _ = policy.network.place(weights, memory, changed)
+        return space.design(policy.scales.coordinates(point), changed)
+
+    rivals = [
+        Rivals(logits[field][own], jax.vmap(partial(with_pick, field))(own))
+        for field, own in enumerate(leaders)
+    ]
+    return logits, picks, rivals
+
+
+def _shown(policy: NetworkPolicy, state: State, point: Array, picks: Array, logits: Any) -> Array:
+    """The design that a session would show, with the slope of the one before rounding."""
+    space, coordinates = policy.space, policy.scales.coordinates(point)
+    fixed, logits = lax.stop_gradient((coordinates, logits))
+    shown = lax.stop_gradient(policy.under_cap(state, space.design(fixed, picks), logits))
+    values = space.values(jnp.clip(fixed, *space.span) + (coordinates - fixed))
+    return shown + jnp.pad(values - lax.stop_gradient(values), (0, len(picks)))
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(3,))
+def _guarded(point: Array, low: Array, high: Array, cap: float | None) -> Array:
+    """The identity. Its gradient leads no further out of a range, and is no longer than the cap."""
+    return point
+
+
+def _guarded_forward(point: Array, low: Array, high: Array, cap: float | None) -> Any:
+    return point, (point <= low, point >= high)
+
+
+def _guarded_backward(cap: float | None, beyond: Any, gradient: Array) -> tuple[Any, ...]:
+    below, above = beyond
+    gradient = jnp.where(jnp.where(gradient > 0, above, below), 0, gradient)
+    if cap is not None:  # a gradient that overflowed is dropped
+        length = jnp.sqrt((gradient * gradient).sum())
+        gradient = jnp.where(jnp.isfinite(length), gradient * (cap / jnp.maximum(length, cap)), 0)
+    return gradient, None, None
+
+
+_guarded.defvjp(_guarded_forward, _guarded_backward)
