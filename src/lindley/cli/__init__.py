@@ -73,8 +73,10 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train a policy, score it and save it."""
-    if out is None and (out := Path(f"{model_name(model)}.lindley")).exists():
-        raise lindley.PolicyFileError(f"{out} exists. To replace it, name it: --out {out}")
+    if out is None:
+        out = Path(f"{model_name(model)}.lindley")
+        if out.exists():
+            raise lindley.PolicyFileError(f"{out} exists. To replace it, name it: --out {out}")
     if out.suffix == ".py":
         raise lindley.PolicyFileError(f"--out names the policy file, and {out} is Python source.")
     atomic.require_writable(out)

@@ -65,7 +65,7 @@ def evaluate(
     gains = np.concatenate(terms, 1)[:, :rollouts]
     notes = (*_bracket_notes(chosen, gains), *_range_notes(policy, groups))
     means, errors = gains.mean(1).tolist(), map(standard_error, gains)
-    return Score(*means, *errors, chosen.name, chosen.samples, trials, rollouts, notes, gains)  # type: ignore[call-arg, arg-type]
+    return Score(*means, *errors, chosen.name, chosen.samples, trials, rollouts, notes, gains)  # type: ignore[call-arg]
 
 
 def _require_match(policy: Policy, model: Model) -> None:
@@ -128,7 +128,9 @@ def _bracket_notes(estimator: Estimator, gains: np.ndarray) -> list[str]:
 def _range_notes(policy: Policy, groups: Sequence[Rollouts]) -> list[str]:
     """Name the bounds on which most designs sit."""
     space, notes = policy.space, []
-    designs = np.concatenate([np.moveaxis(g.designs, 1, -1) for g in groups[:_PILOT_GROUPS]], 1)
+    designs = np.concatenate(
+        [np.asarray(g.designs).swapaxes(1, 2) for g in groups[:_PILOT_GROUPS]], 1
+    )
     for name, where in space.slices.items():
         field = space.fields[name]
         for side in ("low", "high"):

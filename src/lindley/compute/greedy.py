@@ -29,10 +29,12 @@ _CELLS = 16  # into which the targets' posterior is cut
 
 
 class Memory(NamedTuple):
-    latents: Array  # (size, particles)
-    designs: Array  # (trials, size)
-    outcomes: Array  # (trials, size)
-    elite: Array  # the best candidates for the next design, best first
+    """NumPy arrays in a session, and JAX's in a simulation."""
+
+    latents: Any  # (size, particles)
+    designs: Any  # (trials, size)
+    outcomes: Any  # (trials, size)
+    elite: Any  # the best candidates for the next design, best first
 
 
 class Greedy(Policy):
@@ -80,8 +82,9 @@ class Greedy(Policy):
         return Memory(self._latents, designs, outcomes, self._elite)
 
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
-        logits = [np.zeros(len(field.options)) for field in self.space.unordered]
-        return state.memory.elite[0], logits  # type: ignore[return-value]
+        design, fields = state.memory.elite[0], self.space.unordered
+        picks = zip(self.space.picks(design), fields, strict=True)
+        return design, [1.0 * (pick == np.arange(field.count)) for pick, field in picks]
 
     def remember(self, state: State, design: Array, outcome: Array) -> Memory:
         if isinstance(design, jax.core.Tracer):

@@ -164,6 +164,7 @@ def require_model(model: object) -> Model:
     return model
 
 
+@jax.tree_util.register_pytree_node_class
 class _Names(dict[str, Any]):
     """A dict whose missing keys are explained."""
 
@@ -174,12 +175,12 @@ class _Names(dict[str, Any]):
     def __missing__(self, key: str) -> Any:
         raise ModelError(f"outcome() reads {self.noun}[{key!r}], but {_among(key, list(self))}")
 
+    def tree_flatten(self) -> tuple[Any, Any]:
+        return list(self.values()), (self.noun, tuple(self))
 
-jax.tree_util.register_pytree_node(
-    _Names,
-    lambda names: (list(names.values()), (names.noun, tuple(names))),
-    lambda static, values: _Names(static[0], dict(zip(static[1], values, strict=True))),
-)
+    @classmethod
+    def tree_unflatten(cls, static: Any, values: Any) -> "_Names":
+        return cls(static[0], dict(zip(static[1], values, strict=True)))
 
 
 def _among(name: object, names: list[str]) -> str:

@@ -73,7 +73,7 @@ class Prior:
         names = {name for name, chosen in zip(self.names, elements, strict=True) if chosen}
         return broadcast(lambda latent: self._unpack(latent, names)[1], latents)
 
-    def to_model(self, theta: Array) -> dict[str, Array]:
+    def to_model(self, theta: Any) -> dict[str, Array]:
         """One theta as the model's outcome function receives it."""
         values, start = {}, 0
         for name, parameter in self._parameters.items():

@@ -63,7 +63,7 @@ def _run(jaxpr: Any, constants: Sequence[Any], arguments: Sequence[Any]) -> list
 
     def read(atom: Any) -> Any:
         if isinstance(atom, core.Literal):
-            return np.asarray(atom.val, atom.aval.dtype)
+            return np.asarray(atom.val, atom.aval.dtype)  # type: ignore[attr-defined]
         return values[atom]
 
     for equation in jaxpr.eqns:

@@ -111,7 +111,9 @@ def find_traits(model: "Model") -> Traits:
 
 def require_sound(model: "Model", trials: Probe) -> None:
     """Raise if any simulated trial has an invalid distribution or likelihood."""
-    faults = {f"the outcome's {name} is out of range": ~ok for name, ok in trials.valid.items()}
+    faults = {
+        f"the outcome's {name} is NaN or out of range": ~ok for name, ok in trials.valid.items()
+    }
     faults["the outcome is NaN or infinite"] = ~np.isfinite(trials.outcomes).all(1)
     faults["the likelihood is NaN or infinite"] = ~np.isfinite(trials.log_likelihoods)
     ruled_out = trials.log_likelihoods == distributions.RULED_OUT

@@ -312,7 +312,11 @@ class Levels(Ordered):
     def at_rank(self, rank: Array) -> Array:
         return namespace(rank).interp(rank, *self._table[::-1])
 
-    coordinate, value = rank, at_rank
+    def coordinate(self, value: Array) -> Array:
+        return self.rank(value)
+
+    def value(self, coordinate: Array) -> Array:
+        return self.at_rank(coordinate)
 
     def to_python(self, floats: Array) -> Any:
         return self._sorted[round(self.rank(floats)[0])]

@@ -138,6 +138,7 @@ def _policy(header: dict[str, Any], archive: zipfile.ZipFile) -> NetworkPolicy:
         array = np.frombuffer(_member(archive, f"weights/{name}"), "<f4")
         policy.weights[name] = array.reshape(header["weights"][name])
         _require_array(name, policy.weights[name], plan.shape)
+    policy.score  # noqa: B018 (a malformed score raises here, not later)
     return policy
 
 

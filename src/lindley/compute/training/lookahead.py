@@ -137,7 +137,7 @@ class Lookahead(Objective):
         size_key, sign_key = random.split(key)
         least = 0.5 * space.grid_steps(scales.coordinates(points)) / scales.design_spread
         reach = trace.scales[:, None, :, None] * jnp.exp(-3 * random.uniform(size_key, shape))
-        rough = np.isin(np.arange(space.dimensions), self.flow.rough)
+        rough = 1.0 * np.isin(np.arange(space.dimensions), self.flow.rough)
         nudges = rough * random.rademacher(sign_key, shape) * jnp.maximum(least, reach)
         ends = scales.coordinates(points + jnp.concatenate([nudges, -nudges], 1))
         picks = space.picks(jnp.moveaxis(trace.designs, 1, -1))[:, None].repeat(2 * _PAIRS, 1)

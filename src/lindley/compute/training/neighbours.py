@@ -84,7 +84,7 @@ def _laplace(
     scores = jax.grad(total)(copies)[moving]
     scores = jnp.where(jnp.abs(scores) < 1e12, scores, 0)
     seen = (np.arange(trials)[None, :] < np.ceil(_SHARES * trials)[:, None]) * _HEATS[:, None]
-    fisher = _sum("ht,ijtb->hbij", seen, (scores[:, None] * scores[None, :]).mean(2))
+    fisher = _sum("ht,irtb,jrtb->hbij", seen / (1 + _REPEATS), scores, scores)
     unit = jnp.eye(len(moving))[None, None]
     roots = jnp.linalg.cholesky((unit + fisher * (1 + 1e-5 * unit)) / _WIDENING)
     # One Newton step from the truth, towards the mode. The prior is taken as a standard normal.
@@ -108,7 +108,7 @@ def _log_densities(centres: Array, roots: Array, latents: Array) -> Array:
         )
         distance = sum(column**2 for column in columns)
     else:
-        offsets = latents.swapaxes(0, 1)[None] - centres[..., None]
-        distance = (_sum("hbij,hbin->hbjn", roots, offsets) ** 2).sum(2)
+        stacked = latents.swapaxes(0, 1)[None] - centres[..., None]
+        distance = (_sum("hbij,hbin->hbjn", roots, stacked) ** 2).sum(2)
     log_roots = jnp.log(jnp.diagonal(roots, axis1=-2, axis2=-1)).sum(-1, keepdims=True)
     return log_roots - 0.5 * (distance + size * np.log(2 * np.pi))

@@ -20,7 +20,7 @@ from lindley.progress import Report
 _WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
 _FEWEST_STEPS, _MOST_STEPS = 500, 12_000
 _USUAL_STEPS = 1000
-_STEPS_PER_NAT = 260  # a run that has more to learn gets longer
+_STEPS_PER_NAT = 350  # a run that has more to learn gets longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
 _STARTS = 3

@@ -1,0 +1,80 @@
+"""The command, and the README's example, run as a user would."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+import lindley
+from lindley.cli import main
+
+README = (Path(__file__).parent.parent / "README.md").read_text("utf-8")
+MODEL, USE = re.findall(r"```python\n(.*?)```", README, re.DOTALL)[:2]
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command in an empty folder. Returns its output, or its error message."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("contrast.py").write_text(MODEL, "utf-8")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["lindley", *line.split()])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code or capsys.readouterr().out
+
+    return run
+
+
+def test_a_users_file_is_checked_trained_scored_and_run(command):
+    assert "0 or 1" in command("check contrast.py")
+    assert "Saved contrast.lindley" in command("train contrast.py --trials 4 --steps 30")
+    assert "4 trials, 128 rollouts" in command(
+        "evaluate contrast.lindley contrast.py --rollouts 128"
+    )
+    assert "Name the model" in command("evaluate contrast.lindley")
+    assert "exists" in command("train contrast.py --trials 4")
+    names = {"lindley": lindley, "run_trial": lambda design: design["level"] > -20}
+    exec(USE[USE.index("session =") :], names)
+    assert len(names["session"].outcomes) == 4
+
+
+def test_a_bundled_policy_finds_its_model(command):
+    assert "4 trials, 64 rollouts" in command("evaluate death-process --rollouts 64")
+
+
+def test_the_demo_shows_the_policy_ahead(command):
+    output = command("demo")
+    random, fixed, trained = (
+        [float(x) for x in re.findall(r"\d+\.\d+", re.search(f"│ {name}.*", output)[0])]
+        for name in ("Random", "Fixed", "Trained policy")
+    )
+    assert trained[0] - 4 * trained[2] > max(random[1], fixed[1])
+    assert "Distance to source" in output
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train location-finding --out missing/policy.lindley", "Cannot write missing"),
+        ("train location-finding --out .", "folder"),
+        ("train contrast.py --out contrast.py", "Python source"),
+        ("train contrast.py", "--trials"),
+        ("train location", "built-in model (ces, death-process"),
+        ("check absent.py", "no file at absent.py"),
+        ("check contrast.py:other", "Its models are ['model']"),
+        ("check contrast.py --target slop", "Did you mean 'slope'"),
+        ("check broken.py", "failed at line 2: NameError"),
+        ("evaluate contrast.py", "not a policy file"),
+        ("evaluate random", "Name the model"),
+    ],
+)
+def test_bad_input_gets_one_line_that_names_the_cause(command, line, message):
+    Path("broken.py").write_text("import lindley\nmodel = Modle()\n")
+    error = command(line)
+    assert error.startswith("Error: ")
+    assert message in error
+    assert Path("contrast.py").read_text("utf-8") == MODEL

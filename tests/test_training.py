@@ -1,0 +1,139 @@
+"""Short training runs that must reach a known optimum, and the run's handling of trouble."""
+
+from types import SimpleNamespace
+
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+import pytest
+from helpers import linear_information, play, threshold
+from jax import random
+
+import lindley
+from lindley.compute.training.learner import Position
+from lindley.compute.training.schedule import Run
+
+
+def test_a_seed_fixes_the_policy_and_it_bisects():
+    first, second = (lindley.train(threshold(), 3, steps=400, seed=3) for _ in range(2))
+    for name, array in first.weights.items():
+        np.testing.assert_array_equal(array, second.weights[name])
+    assert first.record == second.record
+    yes, no = ([design["level"] for design in play(first, [y] * 3)] for y in (1, 0))
+    assert abs(yes[0]) < 0.3
+    assert yes[2] < yes[1] < yes[0] == no[0] < no[1] < no[2]
+
+
+@pytest.mark.parametrize("method", ["fixed", lindley.Paper(samples=128, batch=64, rate=3e-3)])
+def test_two_projections_end_at_right_angles(method):
+    def outcome(theta, design):
+        angle = design["angle"]
+        return dist.Normal(theta["a"] @ jnp.array([jnp.cos(angle), jnp.sin(angle)]), 0.5)
+
+    model = lindley.Model({"a": dist.Normal(jnp.zeros(2))}, {"angle": lindley.Real(-2, 2)}, outcome)
+    designs = play(lindley.train(model, 2, method=method, steps=400), [0.3, -0.2])
+    rows = [[np.cos(design["angle"]), np.sin(design["angle"])] for design in designs]
+    assert linear_information(rows, 0.5) > 0.97 * linear_information(np.eye(2), 0.5)
+
+
+def test_fields_with_no_slope_reach_their_optimum_under_a_cap():
+    """The gain rises with a product of table lookups, so the best three designs are known."""
+
+    def outcome(theta, design):
+        signal = (
+            jnp.array([0.5, 1.0, 0.2])[design["side"]] * jnp.array([1, 2, 3, 4, 2, 1])[design["n"]]
+        )
+        return dist.Normal(theta["a"] * signal, 4.0)
+
+    design = {"n": lindley.Integer(0, 5), "side": lindley.Choice(["up", "down", "left"])}
+    model = lindley.Model({"a": dist.Normal()}, design, outcome, max_repeats=2)
+    designs = play(lindley.train(model, 3, steps=200), [0.5, -1.0, 2.0])
+    assert designs[:2] == [{"n": 3, "side": "down"}] * 2 != designs[1:]
+
+
+def test_nan_too_rare_for_the_check_names_the_theta_and_design():
+    def outcome(theta, design):
+        return dist.Normal(jnp.sqrt(3.9 - theta["a"]) * design["x"], 1.0)
+
+    model = lindley.Model({"a": dist.Normal()}, {"x": lindley.Real(0, 1)}, outcome)
+    with pytest.raises(lindley.TrainingError, match=r"NaN.*theta \(a=(3.9|4).*design \(x="):
+        lindley.train(model, 1, method=lindley.Paper(samples=1, batch=4096), steps=200)
+
+
+def test_a_nan_gradient_is_named():
+    def outcome(theta, design):
+        return dist.Normal(
+            theta["a"] * jnp.where(design["x"] > 9, jnp.sqrt(design["x"] - 9), design["x"]), 1.0
+        )
+
+    model = lindley.Model({"a": dist.Normal()}, {"x": lindley.Real(0, 1)}, outcome)
+    with pytest.raises(lindley.TrainingError, match=r"gradient was NaN.*jnp\.where"):
+        lindley.train(model, 2, method=lindley.Paper(samples=8, batch=8), steps=50)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"trials": None}, "how many trials"),
+        ({"trials": 10**6}, "trials must be"),
+        ({"steps": 2.5}, "steps must be"),
+        ({"method": "best"}, "method must be one of"),
+        ({"method": lindley.Paper("pathwise")}, "Use gradient='score'"),
+        ({"method": "paper-enumerated", "trials": 30}, r"2\^30 histories.*gradient='score'"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(lindley.LindleyError, match=message):
+        lindley.train(threshold(), **{"trials": 3, **settings})
+
+
+class Scripted:
+    """A learner whose weights are (start, steps), and whose score follows a script of them."""
+
+    work, method = 1.0, SimpleNamespace(effort=1.0)
+
+    def __init__(self):
+        self.starts, self.rates = 0, []
+
+    def fresh(self, generator):
+        self.starts += 1
+        return Position((self.starts, 0), None)
+
+    def policy(self, weights):
+        return weights
+
+    def steps(self, position, key, rates):
+        for rate in rates:
+            self.rates.append(rate)
+            yield (position := Position((position.weights[0], position.weights[1] + 1), None))
+
+
+def scripted(script, steps=None):
+    noise = np.random.default_rng(0)
+
+    def validate(weights):
+        return script(*weights) + 0.1 * noise.standard_normal(256)
+
+    run = Run(Scripted(), validate, steps, random.key(0), lambda *progress: None)
+    return run, run.finish(noise).position.weights
+
+
+def test_a_stalled_start_is_replaced():
+    run, (start, steps) = scripted(lambda start, steps: 1 + (start == 2) * min(steps, 300) / 100)
+    assert (start, run.learner.starts) == (2, 2)
+    assert steps > 300
+    assert run.curve[0]["action"].startswith("stalled")
+
+
+def test_after_a_collapse_the_run_goes_back_and_slows_down():
+    run, (_, steps) = scripted(lambda start, steps: steps / 50 if steps < 500 else 3, 2000)
+    assert 300 < steps < 500
+    assert any("collapsed" in point.get("action", "") for point in run.curve)
+    assert max(run.learner.rates[600:]) < 0.7
+
+
+def test_a_run_with_more_to_learn_is_longer_and_steps_are_exact():
+    lengths = [scripted(lambda _, steps, top=top: top * (steps > 0))[0].taken for top in (1, 20)]
+    assert lengths[1] > 4 * lengths[0]
+    for steps in (1, 7, 333, 2500):
+        assert scripted(lambda _, steps: 1 + steps, steps)[0].taken == steps
