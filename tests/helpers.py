@@ -3,9 +3,11 @@
 import dataclasses
 import functools
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
+from jax import random
 
 import lindley
 from lindley.live.network_policy import NetworkPolicy
@@ -76,3 +78,21 @@ def play(policy, outcomes, **settings):
         session.ask()
         session.tell(outcome)
     return session.designs
+
+
+def surrogate(objective, policy, count):
+    """The mean surrogate as a function of a key and the weights."""
+    pool = jnp.asarray(objective.model.latent.sample(random.key(0), 2**16))
+
+    def mean(key, weights):
+        changed = dataclasses.replace(policy, weights=weights)
+        return objective.surrogate(changed, key, pool, count)[0] / count
+
+    return mean
+
+
+def mean_gradient(objective, policy, name, repeats=40, count=256):
+    """The mean of one array's gradient over many batches, and its standard error."""
+    slope = jax.jit(jax.grad(surrogate(objective, policy, count), 1))
+    slopes = np.array([slope(random.key(seed), policy.weights)[name] for seed in range(repeats)])
+    return slopes.mean(0), slopes.std(0, ddof=1) / repeats**0.5

@@ -160,3 +160,5 @@ def test_bad_settings_are_named(listed, settings, message):
 def test_a_model_with_other_fields_is_refused(listed):
     with pytest.raises(lindley.SettingError, match="do not fit this model"):
         lindley.evaluate(listed, threshold())
+    with pytest.raises(lindley.SettingError, match="wider range"):
+        lindley.evaluate(listed, linear().replace(design={"x": lindley.Real(0, 1, shape=(2,))}))

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 import pytest
-from helpers import linear, linear_information, threshold, untrained
+from helpers import linear, linear_information, mean_gradient, surrogate, threshold, untrained
 from jax import random
 
 import lindley
@@ -16,24 +16,6 @@ from lindley.compute.training.lookahead import Lookahead
 from lindley.live.networks import Fixed
 
 SMALL = lindley.Pooled(width=8, encoding=3, softplus=True)
-
-
-def surrogate(objective, policy, count):
-    """The mean surrogate as a function of a key and the weights."""
-    pool = jnp.asarray(objective.model.latent.sample(random.key(0), 2**16))
-
-    def mean(key, weights):
-        changed = dataclasses.replace(policy, weights=weights)
-        return objective.surrogate(changed, key, pool, count)[0] / count
-
-    return mean
-
-
-def mean_gradient(objective, policy, name, repeats=40, count=256):
-    """The mean of one array's gradient over many batches, and its standard error."""
-    slope = jax.jit(jax.grad(surrogate(objective, policy, count), 1))
-    slopes = np.array([slope(random.key(seed), policy.weights)[name] for seed in range(repeats)])
-    return slopes.mean(0), slopes.std(0, ddof=1) / repeats**0.5
 
 
 @pytest.mark.parametrize("kind", ["pathwise", "enumerated"])

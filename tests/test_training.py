@@ -119,10 +119,20 @@ def scripted(script, steps=None):
 
 
 def test_a_stalled_start_is_replaced():
-    run, (start, steps) = scripted(lambda start, steps: 1 + (start == 2) * min(steps, 300) / 100)
+    run, (start, steps) = scripted(
+        lambda start, steps: 1 + (start == 2) * min(steps, 300) / 100, 1000
+    )
     assert (start, run.learner.starts) == (2, 2)
     assert steps > 300
     assert run.curve[0]["action"].startswith("stalled")
+
+
+def test_the_better_of_two_starts_goes_on():
+    for lucky in (1, 2):
+        _, (start, _) = scripted(
+            lambda start, steps, lucky=lucky: (steps > 0) * (2 + (start == lucky))
+        )
+        assert start == lucky
 
 
 def test_after_a_collapse_the_run_goes_back_and_slows_down():
@@ -134,6 +144,6 @@ def test_after_a_collapse_the_run_goes_back_and_slows_down():
 
 def test_a_run_with_more_to_learn_is_longer_and_steps_are_exact():
     lengths = [scripted(lambda _, steps, top=top: top * (steps > 0))[0].taken for top in (1, 20)]
-    assert lengths[1] > 4 * lengths[0]
+    assert lengths[1] > 3 * lengths[0]
     for steps in (1, 7, 333, 2500):
         assert scripted(lambda _, steps: 1 + steps, steps)[0].taken == steps

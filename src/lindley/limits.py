@@ -28,3 +28,9 @@ def whole(name: str, value: object, most: int, least: int = 1) -> int:
             f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
         )
     return int(value)  # type: ignore[call-overload]
+
+
+def hold_whole(frozen: object, **ranges: tuple[int, int]) -> None:
+    """Check some fields of a frozen dataclass, and store each as a plain int."""
+    for name, (least, most) in ranges.items():
+        object.__setattr__(frozen, name, whole(name, getattr(frozen, name), most, least))

@@ -1,7 +1,7 @@
 """The `lindley` command. JAX is imported only once a command needs it."""
 
-import os
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -81,9 +81,6 @@ def train(
         raise lindley.PolicyFileError(f"--out names the policy file, and {out} is Python source.")
     atomic.require_writable(out)
     found = find_model(model, target)
-    found.horizon(trials)
-    for warning in lindley.check(found).warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
     policy = lindley.train(found, trials, method=method, steps=steps, seed=seed, progress=True)
     policy.save(out)
     print(f"{policy.score}\nSaved {out}")
@@ -111,7 +108,7 @@ def evaluate(
 
 
 def main() -> None:
-    os.environ.setdefault("JAX_LOGGING_LEVEL", "ERROR")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="lindley")
     except lindley.LindleyError as error:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import lindley
 from lindley.errors import ModelError
+from lindley.live.space import DesignSpace
 
 if TYPE_CHECKING:
     from lindley.compute.model import Model
@@ -34,20 +35,28 @@ def find_model(source: str, targets: list[str] | None = None) -> "Model":
 def find_policy(
     source: str, model_source: str | None, targets: list[str] | None, trials: int | None
 ) -> tuple[lindley.Policy, "Model"]:
-    """A policy, and the model to score it on."""
+    """A policy, and the model to score it on. The targets default to those of its training."""
     if source in ("random", "greedy"):
         if model_source is None:
             raise ModelError(f"Name the model too: lindley evaluate {source} MODEL")
         model = find_model(model_source, targets)
         return getattr(lindley.baselines, source)(model, trials), model
     policy = lindley.load(source)
-    if model_source is not None:
-        return policy, find_model(model_source, targets)
     trained = policy.record.get("model", {})
-    for name in lindley.models.__all__:
-        model = find_model(name)
-        if model.space == policy.space and model.traits.fingerprint == trained.get("fingerprint"):
-            return policy, model.replace(targets=targets or trained["targets"])
+    model = find_model(model_source) if model_source else _built_in(policy.space, trained, source)
+    if (
+        not targets
+        and model.nuisances is None
+        and set(trained.get("targets", ())) < set(model.prior)
+    ):
+        targets = trained.get("targets")
+    return policy, model.replace(targets=targets) if targets else model
+
+
+def _built_in(space: DesignSpace, trained: dict[str, Any], source: str) -> "Model":
+    for model in map(find_model, lindley.models.__all__):
+        if model.space == space and model.traits.fingerprint == trained.get("fingerprint"):
+            return model
     raise ModelError(f"Name the model to score the policy on: lindley evaluate {source} MODEL")
 
 

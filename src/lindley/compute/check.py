@@ -1,6 +1,7 @@
 """Find a model's faults before any time is spent on it, and summarise what it simulates."""
 
 from dataclasses import dataclass
+from warnings import warn
 
 import numpy as np
 
@@ -64,6 +65,12 @@ def check(model: Model) -> Check:
         "Targets": ", ".join(model.targets),
     }
     return Check(summary, tuple(warnings))
+
+
+def require_usable(model: Model) -> None:
+    """Run the check, and pass on its doubts as Python warnings."""
+    for text in check(model).warnings:
+        warn(text, stacklevel=3)
 
 
 def _outcomes(model: Model, trials: Probe) -> str:

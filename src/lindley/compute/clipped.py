@@ -10,6 +10,8 @@ from jax import Array
 from jax.scipy.special import erfc
 from numpyro.distributions import constraints
 
+from lindley.errors import ModelError
+
 
 class Clipped(dist.Distribution):
     """A draw from `base`, moved to `low` or `high` if it falls beyond: a slider, or a time-out.
@@ -21,6 +23,14 @@ class Clipped(dist.Distribution):
     pytree_data_fields = ("base_dist", "low", "high")
 
     def __init__(self, base: dist.Distribution, low: Any = -math.inf, high: Any = math.inf) -> None:
+        while isinstance(base, dist.Independent):
+            base = base.base_dist
+        if base.is_discrete or base.event_shape:
+            raise ModelError(
+                f"Clipped needs a continuous distribution of single numbers, "
+                f"not {type(base).__name__}. "
+                "For a capped count, give each count's probability to dist.Categorical."
+            )
         self.base_dist, self.low, self.high = base, low, high
         super().__init__(base.batch_shape, validate_args=False)
 
@@ -53,6 +63,8 @@ def _log_tail(base: dist.Distribution, value: Array, side: Array) -> Array:
     if isinstance(base, dist.TransformedDistribution):
         for transform in reversed(base.transforms):
             value, side = transform.inv(value), side * transform.sign
+        return _log_tail(base.base_dist, value, side)
+    if isinstance(base, dist.ExpandedDistribution):
         return _log_tail(base.base_dist, value, side)
     if isinstance(base, dist.Normal):
         return log_normal_cdf(side * (value - base.loc) / base.scale)

@@ -91,6 +91,9 @@ def draw(distribution: Any, key: Array) -> Array:
     if type(base) in (dist.BinomialProbs, dist.BinomialLogits):
         count, probability = jnp.asarray(base.total_count, float), lax.stop_gradient(base.probs)
         return random.binomial(key, lax.stop_gradient(count), probability, shape)
+    if type(base) in (dist.MultinomialProbs, dist.MultinomialLogits):
+        count, shares = lax.stop_gradient((jnp.asarray(base.total_count, float), base.probs))
+        return random.multinomial(key, count, shares, shape=shape)
     if type(base) is dist.Poisson:
         return _draw_poisson(key, jnp.broadcast_to(lax.stop_gradient(base.rate), shape))
     if _is_truncated_normal(base):
@@ -150,7 +153,7 @@ def _log_densities(d: Any, y: Array) -> Array:
         log_p = _log_densities(d.base_dist, y) - log_mass
     else:
         log_p = d.log_prob(y.astype(int) if d.support.is_discrete else y)
-    return jnp.where(d.support(y) & (log_p != -jnp.inf), log_p, RULED_OUT)
+    return jnp.where(d.support(y) & (log_p > -jnp.inf), log_p, RULED_OUT)
 
 
 def _log(probability: Array) -> Array:

@@ -11,7 +11,7 @@ from jax import Array, lax, random
 from jax.scipy.special import ndtri
 
 from lindley import limits
-from lindley.compute.check import check
+from lindley.compute.check import require_usable
 from lindley.compute.gain import expected_gain
 from lindley.compute.model import Model, require_model
 from lindley.compute.noise import uniform
@@ -54,7 +54,7 @@ class Greedy(Policy):
         self.trials, self.model = require_model(model).horizon(trials), model
         particles = limits.whole("particles", particles, limits.PARTICLES, least=_VOTERS)
         key = random.key(limits.whole("seed", seed, limits.SEED, least=0))
-        check(model)
+        require_usable(model)
         self.space, self.outcome_space = model.space, model.traits.outcome_space
         prior_key, self._key = random.split(random.fold_in(key, 2**31 + 1))
         informative = np.resize(model.survey.designs, (_STOCK // 2, self.space.size))

@@ -125,7 +125,8 @@ class _Continuous:
         low, self.centre, high = np.quantile(free, [0.16, 0.5, 0.84], axis=1)
         self.spread = (high - low) / 2
         if not (self.spread > 1e-7 * np.abs(self.centre)).all():
-            raise ValueError(_ONE_POINT)
+            fine = "it is too narrow for its size in float32. Make the parameter an offset"
+            raise ValueError(fine if self.spread.all() else _ONE_POINT)
 
     def _draw_free(self, key: Array) -> Array:
         free = self.transform.inv(self.distribution.sample(key, (BLOCK,)))

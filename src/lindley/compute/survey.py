@@ -31,6 +31,8 @@ class Survey:
     """The information of the best first design that was found."""
     useless: float
     """The share of the first guesses that gave under a hundredth of that."""
+    cornered: np.ndarray
+    """Whether each coordinate of those designs would do better on its nearer bound."""
     trials: Probe
     """Simulated trials at the informative designs."""
 
@@ -58,7 +60,22 @@ def survey(model: "Model") -> Survey:
     trials = probe(model, latents, useful[generator.integers(len(useful), size=PROBES)])
     scales = Scales(centre, spread, *_outcome_scales(model, trials))
     useless = float(np.mean(rounds[0] < 0.01 * gains.max()))
-    return Survey(scales, useful, float(gains.max()), useless, trials)
+    cornered = _cornered(model, thetas[:, :_PARTICLES], useful)
+    return Survey(scales, useful, float(gains.max()), useless, cornered, trials)
+
+
+def _cornered(model: "Model", thetas: np.ndarray, designs: np.ndarray) -> np.ndarray:
+    space, (low, high) = model.space, model.space.span
+    if not space.bounded.any():
+        return space.bounded
+    rows = np.arange(_CANDIDATES)
+    designs = designs[rows // space.dimensions % len(designs)]
+    coordinates = space.coordinates(designs)
+    moved = (rows[:, None] % space.dimensions == np.arange(space.dimensions)) & space.bounded
+    nearer = np.where(coordinates - low < high - coordinates, low, high)
+    pushed = space.design(np.where(moved, nearer, coordinates), space.picks(designs))
+    before, after = (np.nan_to_num(_first_gains(model, thetas, x)) for x in (designs, pushed))
+    return (after - before) @ moved > 0
 
 
 def _wide_guesses(model: "Model", thetas: np.ndarray, generator: np.random.Generator) -> np.ndarray:

@@ -62,6 +62,7 @@ class Probe:
     lows: np.ndarray
     highs: np.ndarray
     slopes: np.ndarray  # of the log likelihood, in the design
+    stretches: np.ndarray  # the slope of the highs, as where the design sets a count's total
     valid: dict[str, np.ndarray]  # for each argument of the outcome's distribution
 
 
@@ -90,7 +91,9 @@ def find_traits(model: "Model") -> Traits:
     jax.eval_shape(partial(_read_family, model, facts), trials.thetas[0], trials.designs[0])
     low = float(trials.lows.min()) if (trials.lows == trials.lows[0]).all() else -np.inf
     high = float(trials.highs.max()) if (trials.highs == trials.highs[0]).all() else np.inf
-    space = OutcomeSpace(facts["shape"], low, high, facts["discrete"], facts["labels"])
+    space = OutcomeSpace(
+        facts["shape"], low, high, facts["discrete"], facts["labels"], facts["clipped"]
+    )
     noise = np.abs(trials.outcomes - trials.repeats)
     atoms = facts["discrete"] or np.mean(noise == 0) > 0.005
     unresolved = noise < 8 * np.spacing(np.abs(trials.outcomes).astype(np.float32))
@@ -133,9 +136,14 @@ def _simulate(model: "Model", latents: Array, designs: Array) -> tuple[Any, ...]
     def trial(keys: Array, theta: Array, design: Array) -> tuple[Any, ...]:
         outcome, repeat = jax.vmap(model.likelihood.draw, (0, None, None))(keys, theta, design)
         log_likelihood, slope = jax.value_and_grad(model.likelihood, 1)(theta, design, outcome)
-        distribution = model.likelihood.distribution(theta, design)
-        bounds = [jnp.ravel(jnp.asarray(x, float)) for x in distributions.bounds(distribution)]
-        return theta, outcome, repeat, log_likelihood, *bounds, slope, _valid(distribution)
+
+        def bounds(design: Array) -> list[Array]:
+            ends = distributions.bounds(model.likelihood.distribution(theta, design))
+            return [jnp.ravel(jnp.asarray(end, float)) for end in ends]
+
+        stretch = jax.grad(lambda design: bounds(design)[1].sum())(design)
+        valid = _valid(model.likelihood.distribution(theta, design))
+        return theta, outcome, repeat, log_likelihood, *bounds(design), slope, stretch, valid
 
     keys = random.split(random.key(0), (len(designs), 2))
     return jax.vmap(trial)(keys, model.latent.thetas(latents).T, designs)

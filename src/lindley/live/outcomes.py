@@ -19,6 +19,7 @@ class OutcomeSpace:
     Args:
         discrete: Only whole numbers occur.
         labels: The whole numbers stand for categories, so that their size means little.
+        clipped: Outcomes pile up on the bounds.
     """
 
     shape: tuple[int, ...] = ()
@@ -26,6 +27,7 @@ class OutcomeSpace:
     high: float = math.inf
     discrete: bool = False
     labels: bool = False
+    clipped: bool = False
 
     @property
     def size(self) -> int:

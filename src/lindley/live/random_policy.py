@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lindley.live.arrays import Array, namespace
-from lindley.live.fields import Ordered
+from lindley.live.fields import Ordered, Real
 from lindley.live.outcomes import OutcomeSpace
 from lindley.live.policy import Policy, State
 from lindley.live.space import DesignSpace
@@ -42,7 +42,9 @@ def random_coordinates(space: DesignSpace, first: Array, second: Array) -> Array
 def _draw(field: Ordered, first: Array, second: Array) -> Array:
     xp = namespace(first)
     if not field.bounded:
-        return xp.sqrt(-2 * xp.log1p(-first)) * xp.cos(2 * math.pi * second)
+        normal = xp.sqrt(-2 * xp.log1p(-first)) * xp.cos(2 * math.pi * second)
+        starts_at_bound = isinstance(field, Real) and field.log and field.low > 0
+        return field.span[0] + abs(normal) if starts_at_bound else normal
     if field.gridded and not field.log:
         return field.coordinate(field.at_rank(xp.floor(first * field.count)))
     low, high = field.span

@@ -1,7 +1,9 @@
 """The cap on repeats: move a design that has been used up to the nearest one that has not."""
 
+import itertools
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -30,7 +32,7 @@ def nearest_allowed(
     its squared distance in grid steps, less the logits of its picks.
     """
     xp, widths = namespace(design, shown), _box(space, len(shown))
-    places = np.indices(widths).reshape(len(widths), -1)
+    places = _places(tuple(widths))
     columns = [xp.broadcast_to(value, places.shape[1:]) for value in design]
     cost = 0.0
     for i, width, place in zip(space.counted, widths, places, strict=True):
@@ -51,6 +53,11 @@ def record(shown: Array, trial: Array, design: Array) -> Array:
     """`shown` with a design written into the row of its trial."""
     xp = namespace(shown, trial, design)
     return xp.where((xp.arange(len(shown)) == trial)[:, None], design[None, :], shown)
+
+
+@cache
+def _places(widths: tuple[int, ...]) -> Array:
+    return np.array(list(itertools.product(*map(range, widths)))).T
 
 
 def _box(space: DesignSpace, trials: int) -> list[int]:

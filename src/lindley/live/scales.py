@@ -53,6 +53,8 @@ def feature_count(space: OutcomeSpace) -> int:
 def warp(space: OutcomeSpace, outcome: Array) -> Array:
     """Stretch outcomes near the bounds of their space, so that noise is more even."""
     xp, low, high = namespace(outcome), space.low, space.high
+    if space.clipped:
+        return outcome
     if math.isfinite(low) and math.isfinite(high):
         edge = 1.0 if space.discrete else _EDGE * (high - low)
         above, below = xp.maximum(outcome - low, 0), xp.maximum(high - outcome, 0)

@@ -11,7 +11,7 @@ import numpy as np
 from lindley import limits
 from lindley.errors import ModelError, SessionError
 from lindley.live.arrays import Array, namespace
-from lindley.live.fields import Field, Ordered, Unordered
+from lindley.live.fields import Field, Ordered, Real, Unordered
 
 
 @dataclass(frozen=True)
@@ -159,14 +159,18 @@ class DesignSpace:
         return floats
 
     def mismatch(self, other: "DesignSpace") -> str | None:
-        """Why this space's designs would mean something else in another, if they would."""
+        """Why this space's designs could not be shown in another, if they could not."""
         if list(self.slices) != list(other.slices):
             return f"the fields are {list(self.slices)} against {list(other.slices)}"
         for name, field in self.fields.items():
             theirs = other.fields[name]
-            if isinstance(field, Ordered) and isinstance(theirs, Ordered):
+            if isinstance(field, Real) and isinstance(theirs, Real) and not theirs.gridded:
                 if (field.shape, field.unit) != (theirs.shape, theirs.unit):
                     return f"field {name!r} differs in its shape or unit"
+                if field.low < theirs.low or field.high > theirs.high:
+                    return f"field {name!r} has a wider range"
             elif field != theirs:
-                return f"field {name!r} has other options"
+                return f"field {name!r} has other values"
+        if (self.max_repeats or math.inf) > (other.max_repeats or math.inf):
+            return f"it may repeat a design more than {other.max_repeats} times"
         return None

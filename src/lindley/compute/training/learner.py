@@ -45,7 +45,9 @@ class Learner:
         except ValueError as error:
             raise SettingError(f"The network does not suit this model: {error}.") from error
         roles = {name: plan.role for name, plan in self.plans.items()}
-        by_role = optax.partition({role: method.optimiser(role) for role in roles.values()}, roles)
+        by_role = optax.partition(
+            {role: method.optimiser(model, role) for role in roles.values()}, roles
+        )
         self._optimiser = optax.chain(optax.clip_by_global_norm(1.0), by_role)
         self._gradient, self._update = jax.jit(self._shard_gradient), jax.jit(self._apply)
         self._begin = jax.jit(self._optimiser.init)

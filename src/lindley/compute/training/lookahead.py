@@ -88,7 +88,11 @@ class Lookahead(Objective):
             value += (
                 softmax(own.logits, 1) * (own_gains - bonus * log_softmax(own.logits, 1))
             ).sum()
-        return value, rollouts
+        # A rare slope that overflowed was dropped above. If most did, spoil the step openly.
+        smooth = np.setdiff1d(np.arange(model.space.dimensions), self.flow.rough)
+        lost = ~jnp.isfinite(advice.slopes[:, smooth]).all(1)
+        spoiler = jnp.where(lost.mean() > 0.5, jnp.nan, 0)
+        return value + spoiler * sum(array.sum() for array in policy.weights.values()), rollouts
 
     def _advise(
         self,
@@ -175,6 +179,8 @@ def _fixed_weights(near: Neighbours) -> tuple[Array, Array]:
 def _rough_coordinates(model: Model) -> tuple[int, ...]:
     space, slopes = model.space, model.survey.trials.slopes
     useless = (slopes == 0).all(0) | (np.mean(~np.isfinite(slopes), 0) > 0.1)
+    if model.traits.outcome_space.discrete:
+        useless |= model.survey.trials.stretches.any(0)
     return tuple(
         i
         for i, field in enumerate(space.columns[: space.dimensions])

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
 import optax
 
 from lindley import limits
@@ -12,7 +13,7 @@ from lindley.compute.training.contrastive import Enumerated, Sampled
 from lindley.compute.training.lookahead import Lookahead
 from lindley.compute.training.objective import Objective
 from lindley.errors import SettingError
-from lindley.live.fields import is_number
+from lindley.live.fields import Integer, is_number
 from lindley.live.networks import Anchored, Fixed, Pooled
 from lindley.live.networks.base import Network
 
@@ -32,7 +33,7 @@ class Method(ABC):
     def objective(self, model: Model, trials: int) -> Objective:
         return Lookahead(model)
 
-    def optimiser(self, role: str) -> optax.GradientTransformation:
+    def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         """For the weights with some role, at a learning rate of one."""
         return optax.adam(1.0)
 
@@ -46,9 +47,15 @@ class Default(Method):
     def network(self, model: Model) -> Network:
         return Anchored()
 
-    def optimiser(self, role: str) -> optax.GradientTransformation:
+    def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":
             return optax.contrib.muon(1.0, consistent_rms=0.2)
+        if role == "itinerary":
+            # It is noise that blurs a zoom, so it fades. But a design that leans on a bound gets
+            # no gradient away from it, and without the itinerary every trial would be the same.
+            return optax.adamw(
+                5.0, weight_decay=np.where(model.survey.cornered, 0, 0.8).astype("f4")
+            )
         return optax.adam(5.0 if role == "embedding" else 1.0)
 
 
@@ -89,17 +96,18 @@ class Paper(Method):
             raise SettingError(f"encoder must be a lindley.Pooled, not {self.encoder!r:.80}.")
         if not (is_number(self.rate) and 0 < self.rate < math.inf):
             raise SettingError(f"rate must be a positive number, not {self.rate!r}.")
-        limits.whole("samples", self.samples, limits.BATCH)
-        limits.whole("batch", self.batch, limits.BATCH, least=4)
+        object.__setattr__(self, "rate", float(self.rate))
+        limits.hold_whole(self, samples=(1, limits.BATCH), batch=(4, limits.BATCH))
 
     def network(self, model: Model) -> Network:
         space = model.traits.outcome_space
         return self.encoder or Pooled(two_heads=space.binary and space.size == 1)
 
     def objective(self, model: Model, trials: int) -> Objective:
-        if model.nuisances is not None or model.space.unordered:
+        whole = any(isinstance(field, Integer) for field in model.design.values())
+        if model.nuisances is not None or model.space.unordered or whole:
             raise SettingError(
-                "The paper's method has no targets, Choice or Items. Use the default method."
+                "The paper's method has no targets, Integer, Choice or Items. Use the default."
             )
         if self.gradient == "enumerated":
             return Enumerated(model, self.samples, trials)

@@ -20,10 +20,11 @@ from lindley.progress import Report
 _WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
 _FEWEST_STEPS, _MOST_STEPS = 500, 12_000
 _USUAL_STEPS = 1000
-_STEPS_PER_NAT = 350  # a run that has more to learn gets longer
+_STEPS_PER_NAT = 230  # a run that has more to learn gets longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
-_STARTS = 3
+_RACE = 0.25  # the share of a run by which a poor start shows
+_MOST_STARTS = 3
 _COLLAPSE = 0.1  # the share of the best score whose loss is a collapse
 
 
@@ -55,12 +56,12 @@ class Run:
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
-        climbed = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
-        self._best = latest = self._start(generator, climbed)
-        rising = True
-        while climbed < _CLIMB * self._most and (rising or climbed < _CLIMB * self._deserved()):
-            length = min(max(_WARM_STEPS, climbed // 3), math.ceil(_CLIMB * self._most) - climbed)
-            self._expected = self.taken - climbed + max(self._deserved(), round(climbed / _CLIMB))
+        latest, climbed = self._race(generator)
+        self._best, rising, summit = latest, True, math.ceil(_CLIMB * self._most)
+        while climbed < summit and (rising or climbed < _CLIMB * self._deserved(self._best)):
+            length = min(max(_WARM_STEPS, climbed // 4), summit - climbed)
+            planned = max(self._deserved(self._best), round((climbed + length) / _CLIMB))
+            self._expected = self.taken - climbed + min(planned, self._most)
             before, latest = latest, self._round(latest, np.ones(length))
             rising, climbed = clearly_above(latest.gains, before.gains, 0.02), climbed + length
         settling = min(self._most, round(climbed / _CLIMB)) - climbed
@@ -70,21 +71,31 @@ class Run:
             latest = self._round(latest, part)
         return self._best if clearly_above(self._best.gains, latest.gains) else latest
 
-    def _deserved(self) -> int:
-        wanted = _USUAL_STEPS + _STEPS_PER_NAT * max(0, self._best.gains.mean())
+    def _deserved(self, checkpoint: Checkpoint) -> int:
+        wanted = _USUAL_STEPS + _STEPS_PER_NAT * max(0, checkpoint.gains.mean())
         return self.steps or min(self._most, round(self.learner.method.effort * wanted))
 
-    def _start(self, generator: np.random.Generator, length: int) -> Checkpoint:
-        """Warm up fresh weights. If they learn nothing, try others, and go on with the best."""
-        rates, tried = np.minimum(1, 2 * np.arange(1, length + 1) / length), []
+    def _race(self, generator: np.random.Generator) -> tuple[Checkpoint, int]:
+        """The best of some fresh starts, and the steps that each had.
+
+        Two race, unless the length of the run is given. While none learns, another joins.
+        """
+        warm = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
+        rates, length = np.minimum(1, 2 * np.arange(1, warm + 1) / warm), 0
+        starts: list[Checkpoint] = []
         while True:
             fresh = self.learner.fresh(generator)
-            tried.append(self._train(fresh, rates))
-            untrained = self.validate(self.learner.policy(fresh.weights))
-            learnt = clearly_above(tried[-1].gains, untrained)
-            if learnt or len(tried) == _STARTS or length < _WARM_STEPS:
-                return max(tried, key=lambda checkpoint: checkpoint.gains.mean())
-            self.curve[-1]["action"] = "stalled: started again"
+            start = self._train(fresh, rates)
+            length = length or max(warm, 0 if self.steps else round(_RACE * self._deserved(start)))
+            if length > warm:
+                start = self._train(start.position, np.ones(length - warm))
+            starts.append(start)
+            best = max(starts, key=lambda checkpoint: checkpoint.gains.mean())
+            learnt = clearly_above(best.gains, self.validate(self.learner.policy(fresh.weights)))
+            enough = learnt and len(starts) >= (1 if self.steps else 2)
+            if enough or len(starts) == _MOST_STARTS or warm < _WARM_STEPS:
+                return best, length
+            self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
 
     def _round(self, start: Checkpoint, rates: np.ndarray) -> Checkpoint:
         """Train on. After a collapse, go back to the best checkpoint and take smaller steps."""

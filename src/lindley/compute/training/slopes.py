@@ -21,6 +21,7 @@ def own_less_mean(
     model: Model, truth: Array, thetas: Array, weights: Array, design: Array, outcome: Array
 ) -> tuple[Array, Array]:
     """The truth's score less the posterior's mean score, in the design and in the outcome."""
+    thetas = jnp.where(weights[None] > 0, thetas, truth[..., None])  # the ruled out have no slope
 
     def surprise(design: Array, outcome: Array) -> Array:
         others = model.likelihood(thetas, design[..., None], outcome[..., None])
@@ -62,6 +63,7 @@ def crossings(model: Model, thetas: Array, log_weights: Array, design: Array) ->
 
         atom, backward = jax.vjp(lambda design: at(end[0], design), design)
         jump: Any = normalised(atom) - normalised(at(end[1], design))
-        return backward(jnp.exp(atom) * jump.clip(-_STEEPEST, _STEEPEST))[0]
+        (slope,) = backward(jnp.exp(atom) * jump.clip(-_STEEPEST, _STEEPEST))
+        return jnp.where(jnp.isfinite(slope), slope, 0)  # an end of the base's own has no atom
 
     return lax.map(slope, jnp.array(model.traits.ends)).sum(0)

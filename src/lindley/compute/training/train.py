@@ -7,7 +7,7 @@ import numpy as np
 from jax import random
 
 from lindley import limits
-from lindley.compute.check import check
+from lindley.compute.check import require_usable
 from lindley.compute.evaluate import evaluate
 from lindley.compute.model import Model, require_model
 from lindley.compute.training.learner import Learner
@@ -45,7 +45,7 @@ def train(
     seed = limits.whole("seed", seed, limits.SEED, least=0)
     with reporting(progress, "Training") as report, model.precision():
         learner = Learner(model, trials, chosen)
-        check(model)
+        require_usable(model)
         step_key, validation_key = random.split(random.fold_in(random.key(seed), 2**31))
         run = Run(learner, Validator(model, trials, validation_key), steps, step_key, report)
         weights = run.finish(np.random.default_rng(seed)).position.weights

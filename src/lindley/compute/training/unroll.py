@@ -96,13 +96,16 @@ def unroll(
 def _explore(
     policy: NetworkPolicy, state: State, keys: list[Array]
 ) -> tuple[Any, Array, list[Rivals]]:
+    """The logits with Gumbel noise added, the picks that they give, and those picks' rivals."""
     space, logits, leaders = policy.space, policy.logits(state), []
+    drawn = []
     if space.max_repeats and space.counted == [space.dimensions]:
         shown = state.shown[:, -1]
         uses = jnp.zeros(len(logits[0])).at[jnp.nan_to_num(shown).astype(int)].add(shown == shown)
         logits[0] = jnp.where(uses >= space.max_repeats, -1e9, logits[0])
     for field, scores in enumerate(logits):
         noisy = lax.stop_gradient(scores) + random.gumbel(philox(keys[field]), scores.shape)
+        drawn.append(noisy)
         leaders.append(lax.top_k(noisy.astype("float32"), min(RIVALS, len(scores)))[1])
     picks = jnp.asarray([own[0] for own in leaders], "int32")
     weights, memory = lax.stop_gradient((policy.weights, state.memory))
@@ -116,7 +119,7 @@ def _explore(
         Rivals(logits[field][own], jax.vmap(partial(with_pick, field))(own))
         for field, own in enumerate(leaders)
     ]
-    return logits, picks, rivals
+    return drawn, picks, rivals
 
 
 def _shown(policy: NetworkPolicy, state: State, point: Array, picks: Array, logits: Any) -> Array:

@@ -32,11 +32,9 @@ class Anchored(Network):
         inputs = width + dimensions + picked + layout.features + 1 + anchors * (dimensions + 2)
         plans = {
             "anchors": Plan((dimensions, anchors), gain=0.7),
-            "itinerary": Plan((layout.trials, dimensions), gain=0.5),
+            "itinerary": Plan((layout.trials, dimensions), "itinerary", 0.5),
             **plan_layers("update", [inputs, 2 * width, 2 * width + 3 * anchors]),
-            **plan_layers(
-                "place", [width + picked, width, anchors + dimensions + 1], last_gain=0.1
-            ),
+            **plan_layers("place", [width + picked, width, anchors + dimensions], last_gain=0.1),
         }
         for field, options in enumerate(layout.options):
             plans[f"options.{field}"] = Plan((options, self.embedding), "embedding", 1.0)
@@ -55,16 +53,14 @@ class Anchored(Network):
         """A soft choice among the anchors, plus a step in that anchor's length scale.
 
         Part of the step depends on the trial alone, so that trials differ from the start of
-        training. The network sets how large that part is.
+        training.
         """
         xp = namespace(memory.summary, picks)
         out = layers(weights, "place", xp.concatenate([memory.summary, *_embed(weights, picks)]))
         choice = softmax(3 * out[: self.anchors])
         scale = xp.exp((choice * memory.log_scales).sum())
-        detour = 4 * sigmoid(2 * out[-1] - 1) * row(weights["itinerary"], memory.trial)
-        return (choice[None, :] * memory.anchors).sum(1) + scale * (
-            out[self.anchors : -1] + detour
-        ), scale
+        step = out[self.anchors :] + row(weights["itinerary"], memory.trial)
+        return (choice[None, :] * memory.anchors).sum(1) + scale * step, scale
 
     def observe(
         self,

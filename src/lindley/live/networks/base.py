@@ -23,7 +23,7 @@ class Plan(NamedTuple):
     """The shape of one array of weights, and how training should start it."""
 
     shape: tuple[int, ...]
-    role: Literal["matrix", "free", "embedding"] = "free"
+    role: Literal["matrix", "free", "embedding", "itinerary"] = "free"
     gain: float = 0.0
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lindley import limits
 from lindley.live.arrays import Array, namespace, relu
 from lindley.live.networks.base import Layout, Network, Plan, Weights, layers, plan_layers
 
@@ -24,11 +25,13 @@ class Pooled(Network):
     softplus: bool = False
     two_heads: bool = False
 
+    def __post_init__(self) -> None:
+        wide, deep = (1, 1024), (0, 6)
+        limits.hold_whole(self, width=wide, encoding=wide, encoder_layers=deep, emitter_layers=deep)
+
     def blueprint(self, layout: Layout) -> dict[str, Plan]:
         if layout.options or (self.two_heads and layout.features != 1):
             raise ValueError("a Pooled network takes no Choice or Items; two heads need yes/no")
-        if max(self.encoder_layers, self.emitter_layers) > 16:
-            raise ValueError("a Pooled network has at most 16 hidden layers")
         inputs = layout.dimensions + (0 if self.two_heads else layout.features)
         encoder = [
             inputs,
