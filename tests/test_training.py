@@ -102,7 +102,7 @@ class Scripted:
     def policy(self, weights):
         return weights
 
-    def steps(self, position, key, rates):
+    def steps(self, position, key, rates, fade):
         for rate in rates:
             self.rates.append(rate)
             yield (position := Position((position.weights[0], position.weights[1] + 1), None))
@@ -127,8 +127,8 @@ def test_a_stalled_start_is_replaced():
     assert run.curve[0]["action"].startswith("stalled")
 
 
-def test_the_better_of_two_starts_goes_on():
-    for lucky in (1, 2):
+def test_the_best_of_three_starts_goes_on():
+    for lucky in (1, 2, 3):
         _, (start, _) = scripted(
             lambda start, steps, lucky=lucky: (steps > 0) * (2 + (start == lucky))
         )
@@ -144,6 +144,6 @@ def test_after_a_collapse_the_run_goes_back_and_slows_down():
 
 def test_a_run_with_more_to_learn_is_longer_and_steps_are_exact():
     lengths = [scripted(lambda _, steps, top=top: top * (steps > 0))[0].taken for top in (1, 20)]
-    assert lengths[1] > 3 * lengths[0]
+    assert lengths[1] > 2.5 * lengths[0]
     for steps in (1, 7, 333, 2500):
         assert scripted(lambda _, steps: 1 + steps, steps)[0].taken == steps

@@ -1,5 +1,7 @@
 """The first minute: train a policy, prove what it learns, and watch it run."""
 
+from typing import Any
+
 import numpy as np
 from jax import random
 from rich.console import Console
@@ -20,11 +22,15 @@ def run(seed: int) -> None:
     model = lindley.models.location_finding(sources=1, trials=_TRIALS)
     policy = lindley.train(model, steps=600, seed=seed, progress=True)
     fixed = lindley.train(model, method="fixed", steps=200, seed=seed, progress=True)
-    random = lindley.baselines.random(model)
+    chance = lindley.evaluate(lindley.baselines.random(model), model, seed=seed, progress=False)
     table = Table("Design", "Lower bound", "Upper bound", "Standard error")
     table.title = "Information gained, in nats"
-    for name, each in {"Random": random, "Fixed": fixed, "Trained policy": policy}.items():
-        score = lindley.evaluate(each, model, rollouts=512, seed=seed, progress=False)
+    scores: dict[str, Any] = {
+        "Random": chance,
+        "Fixed": fixed.score,
+        "Trained policy": policy.score,
+    }
+    for name, score in scores.items():
         table.add_row(name, *(f"{x:.2f}" for x in (score.lower, score.upper, score.error)))
     console.print(table, _play(policy, model, seed))
     console.print("For a model of your own: lindley train my_model.py --trials 30")

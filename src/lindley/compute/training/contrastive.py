@@ -33,7 +33,7 @@ class Sampled(Objective):
         return 5 * self.samples
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 3)
         truth, others = some(keys[0], pool, count), some(keys[1], pool, self.samples)
@@ -68,7 +68,7 @@ class Enumerated(Objective):
         return 5 * self.samples
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, samples = self.model, some(key, pool, self.samples + 1)
         latents = jnp.repeat(samples[:, :1], self.histories.shape[-1], 1)

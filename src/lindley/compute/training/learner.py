@@ -21,6 +21,8 @@ from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Weights
 
 _SHARDS = 2  # of a batch. It is fixed, so that the number of cores does not change the policy.
+# Designs start blurred, so that a policy learns the whole task roughly before it zooms in on a part.
+_BLUR = 0.3
 _POOL = 2**16
 _MOST_SKIPPED = 10
 
@@ -30,6 +32,7 @@ class Position(NamedTuple):
 
     weights: Weights
     optimiser: Any
+    blur: float = 0.0
 
 
 class Learner:
@@ -71,18 +74,20 @@ class Learner:
             if (name := f"options.{number}") in weights and field.features.size:
                 weights[name] = _embed(field.features, weights[name], generator)
         weights = {name: jax.device_put(array.astype("float32")) for name, array in weights.items()}
-        return Position(weights, self._begin(weights))
+        return Position(weights, self._begin(weights), _BLUR)
 
-    def steps(self, position: Position, key: Array, rates: Iterable[float]) -> Iterator[Position]:
-        """Take one step at each share of the peak learning rate."""
+    def steps(
+        self, position: Position, key: Array, rates: Iterable[float], fade: float
+    ) -> Iterator[Position]:
+        """Take one step at each share of the peak learning rate. Each multiplies the blur by `fade`."""
         pool_key, step_key = random.split(key)
         pool, skipped = jax.device_put(self.model.latent.sample(pool_key, _POOL)), 0
         for step, rate in enumerate(rates):
-            shard = partial(self._gradient, position.weights, step_key, pool)
+            shard = partial(self._gradient, position.weights, step_key, pool, position.blur)
             shards = list(in_parallel(shard, range(step * _SHARDS, (step + 1) * _SHARDS)))
-            moved, finite = self._update(position, [own[0] for own in shards], float(rate))
+            moved, finite = self._update(position[:2], [own[0] for own in shards], float(rate))
             if finite:
-                position = moved
+                position = Position(*moved, position.blur * fade)
             elif (skipped := skipped + 1) == _MOST_SKIPPED:
                 raise TrainingError(
                     f"The gradient was NaN or infinite in {skipped} of the last {step + 1} steps, "
@@ -96,20 +101,22 @@ class Learner:
                     raise TrainingError(f"Training stopped. {error}") from None
             yield position
 
-    def _shard_gradient(self, weights: Weights, key: Array, pool: Array, shard: Array) -> Any:
+    def _shard_gradient(
+        self, weights: Weights, key: Array, pool: Array, blur: Array, shard: Array
+    ) -> Any:
         def surrogate(weights: Weights) -> Any:
             count, own_key = self.method.batch // _SHARDS, random.fold_in(key, shard)
-            return self.objective.surrogate(self.policy(weights), own_key, pool, count)
+            return self.objective.surrogate(self.policy(weights), own_key, pool, count, blur)
 
         gradient, rollouts = jax.grad(surrogate, has_aux=True)(weights)
         return gradient, rollouts, own_likelihood(self.model, rollouts)
 
-    def _apply(self, position: Position, shards: list[Weights], rate: Array) -> Any:
+    def _apply(self, state: tuple[Weights, Any], shards: list[Weights], rate: Array) -> Any:
+        weights, optimiser = state
         downhill = jax.tree.map(lambda *parts: -sum(parts) / self.method.batch, *shards)
-        updates, optimiser = self._optimiser.update(downhill, position.optimiser, position.weights)
-        updates = optax.tree.scale(self.method.rate * rate, updates)
-        moved = Position(optax.apply_updates(position.weights, updates), optimiser)
-        return moved, jnp.isfinite(optax.tree.norm(downhill))
+        updates, optimiser = self._optimiser.update(downhill, optimiser, weights)
+        weights = optax.apply_updates(weights, optax.tree.scale(self.method.rate * rate, updates))
+        return (weights, optimiser), jnp.isfinite(optax.tree.norm(downhill))
 
 
 def _embed(features: np.ndarray, noise: np.ndarray, generator: np.random.Generator) -> np.ndarray:

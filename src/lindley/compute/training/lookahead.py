@@ -64,11 +64,11 @@ class Lookahead(Objective):
         return self.count * (2 + slope + self.rivals * gain) * (2 if self.model.nuisances else 1)
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 5)
         truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.count // PROPOSALS)
-        trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth))
+        trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth), blur=blur)
         fixed = lax.stop_gradient(trace)
         rollouts = Rollouts(truth, fixed.designs, fixed.outcomes)
         nudges, nudged = self._nudge(policy, keys[3], fixed)

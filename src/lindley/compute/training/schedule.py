@@ -20,11 +20,12 @@ from lindley.progress import Report
 _WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
 _FEWEST_STEPS, _MOST_STEPS = 500, 12_000
 _USUAL_STEPS = 1000
-_STEPS_PER_NAT = 230  # a run that has more to learn gets longer
+_STEPS_PER_NAT = 200  # a run that has more to learn gets longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
-_RACE = 0.25  # the share of a run by which a poor start shows
-_MOST_STARTS = 3
+_BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
+_RACE = 0.33  # the share of a run by which a poor start shows
+_STARTS = 3
 _COLLAPSE = 0.1  # the share of the best score whose loss is a collapse
 
 
@@ -53,6 +54,7 @@ class Run:
         affordable = np.clip(_WORK / self.learner.work, _FEWEST_STEPS, _MOST_STEPS)
         self._most = self.steps or math.ceil(self.learner.method.effort * affordable)
         self._expected, self._boldness = self._most, 1.0
+        self._fade = math.exp(-1 / min(_BLUR_STEPS, self._most / 16))
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
@@ -63,7 +65,7 @@ class Run:
             planned = max(self._deserved(self._best), round((climbed + length) / _CLIMB))
             self._expected = self.taken - climbed + min(planned, self._most)
             before, latest = latest, self._round(latest, np.ones(length))
-            rising, climbed = clearly_above(latest.gains, before.gains, 0.02), climbed + length
+            rising, climbed = clearly_above(latest.gains, before.gains, 0.04), climbed + length
         settling = min(self._most, round(climbed / _CLIMB)) - climbed
         self._expected = self.taken + settling
         rates = np.linspace(1, 0, settling, endpoint=False)
@@ -78,7 +80,7 @@ class Run:
     def _race(self, generator: np.random.Generator) -> tuple[Checkpoint, int]:
         """The best of some fresh starts, and the steps that each had.
 
-        Two race, unless the length of the run is given. While none learns, another joins.
+        If the length of the run is given, another start is tried only while none has learnt.
         """
         warm = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
         rates, length = np.minimum(1, 2 * np.arange(1, warm + 1) / warm), 0
@@ -92,8 +94,7 @@ class Run:
             starts.append(start)
             best = max(starts, key=lambda checkpoint: checkpoint.gains.mean())
             learnt = clearly_above(best.gains, self.validate(self.learner.policy(fresh.weights)))
-            enough = learnt and len(starts) >= (1 if self.steps else 2)
-            if enough or len(starts) == _MOST_STARTS or warm < _WARM_STEPS:
+            if (learnt and self.steps) or len(starts) == _STARTS or warm < _WARM_STEPS:
                 return best, length
             self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
 
@@ -111,7 +112,7 @@ class Run:
     def _train(self, position: Position, rates: np.ndarray) -> Checkpoint:
         note = f"at least {self.curve[-1]['nats']:.2f} nats" if self.curve else ""
         key = random.fold_in(self.key, self.taken)
-        for moved in self.learner.steps(position, key, self._boldness * rates):
+        for moved in self.learner.steps(position, key, self._boldness * rates, self._fade):
             position, self.taken = moved, self.taken + 1
             self.report(self.taken, max(self._expected, self.taken), note)
         gains = self.validate(self.learner.policy(position.weights))

@@ -59,21 +59,23 @@ def unroll(
     key: Array,
     thetas: Array,
     outcomes: Array | None = None,
+    blur: Array | float = 0.0,
 ) -> Trace:
     """One rollout for each theta (width, rollouts). Picks are drawn from their logits.
 
     Args:
         outcomes: Shape (trials, size, rollouts), to be used in place of simulated ones.
+        blur: The standard deviation of noise on the points.
     """
     smooth = ~np.isin(np.arange(policy.space.size), flow.rough)
     low, high = (policy.scales.point(end) for end in policy.space.span)
 
-    def rollout(keys: Array, theta: Array, given: Array | None) -> Trace:
+    def rollout(keys: Array, jitters: Array, theta: Array, given: Array | None) -> Trace:
         def trial(state: State, inputs: Any) -> tuple[State, Trace]:
-            (outcome_key, *pick_keys), outcome = inputs
+            (outcome_key, *pick_keys), jitter, outcome = inputs
             logits, picks, rivals = _explore(policy, state, pick_keys)
             point, scale = policy.network.place(policy.weights, state.memory, picks)
-            point = _guarded(point, low, high, flow.cap)
+            point = _guarded(point + jitter, low, high, flow.cap)
             design = _shown(policy, state, point, picks, logits)
             for_model = jnp.where(smooth, design, lax.stop_gradient(design))
             if outcome is None:
@@ -87,10 +89,12 @@ def unroll(
             trace = Trace(for_model, outcome, point, jnp.asarray(scale), rivals)
             return policy.observe(state, *seen), trace
 
-        return run_trials(policy, policy.trials, trial, (keys, given))
+        return run_trials(policy, policy.trials, trial, (keys, jitters, given))
 
-    keys = random.split(key, (thetas.shape[1], policy.trials, 1 + len(policy.space.unordered)))
-    return batch_last(jax.vmap(rollout, (0, -1, -1))(keys, thetas, outcomes))
+    (key, jitter_key), batch = random.split(key), (thetas.shape[1], policy.trials)
+    keys = random.split(key, (*batch, 1 + len(policy.space.unordered)))
+    jitters = (blur * random.normal(jitter_key, (*batch, len(low)))).astype("float32")
+    return batch_last(jax.vmap(rollout, (0, 0, -1, -1))(keys, jitters, thetas, outcomes))
 
 
 def _explore(
