@@ -18,7 +18,15 @@ from lindley.errors import SettingError
 from lindley.live.network_policy import NetworkPolicy
 
 
-class Sampled(Objective):
+class _Contrastive(Objective):
+    samples: int
+
+    @property
+    def terms(self) -> float:
+        return 5 * self.samples
+
+
+class Sampled(_Contrastive):
     """Simulates histories. With `score`, no gradient passes through their outcomes."""
 
     def __init__(self, model: Model, samples: int, score: bool) -> None:
@@ -27,10 +35,6 @@ class Sampled(Objective):
                 "The pathwise gradient needs continuous outcomes. Use gradient='score'."
             )
         self.model, self.samples, self.score = model, samples, score
-
-    @property
-    def terms(self) -> float:
-        return 5 * self.samples
 
     def surrogate(
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
@@ -50,7 +54,7 @@ class Sampled(Objective):
         return (advantage * own - evidence).sum(), rollouts
 
 
-class Enumerated(Objective):
+class Enumerated(_Contrastive):
     """Sums over every possible history, with each sample in turn as the truth."""
 
     def __init__(self, model: Model, samples: int, trials: int) -> None:
@@ -62,10 +66,6 @@ class Enumerated(Objective):
                 f"{limits.HISTORIES:,}. Use gradient='score', or the default method."
             )
         self.histories = np.stack(list(itertools.product(listed.T, repeat=trials)), -1)
-
-    @property
-    def terms(self) -> float:
-        return 5 * self.samples
 
     def surrogate(
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array

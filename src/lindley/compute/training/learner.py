@@ -21,7 +21,7 @@ from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Weights
 
 _SHARDS = 2  # of a batch. It is fixed, so that the number of cores does not change the policy.
-# Designs start blurred, so that a policy learns the whole task roughly before it zooms in on a part.
+# Designs start blurred, so that a policy learns the whole task before it zooms in on a part.
 _BLUR = 0.3
 _POOL = 2**16
 _MOST_SKIPPED = 10
@@ -79,7 +79,7 @@ class Learner:
     def steps(
         self, position: Position, key: Array, rates: Iterable[float], fade: float
     ) -> Iterator[Position]:
-        """Take one step at each share of the peak learning rate. Each multiplies the blur by `fade`."""
+        """Take a step at each share of the peak learning rate. Each scales the blur by `fade`."""
         pool_key, step_key = random.split(key)
         pool, skipped = jax.device_put(self.model.latent.sample(pool_key, _POOL)), 0
         for step, rate in enumerate(rates):
@@ -87,7 +87,7 @@ class Learner:
             shards = list(in_parallel(shard, range(step * _SHARDS, (step + 1) * _SHARDS)))
             moved, finite = self._update(position[:2], [own[0] for own in shards], float(rate))
             if finite:
-                position = Position(*moved, position.blur * fade)
+                position = Position(moved[0], moved[1], position.blur * fade)
             elif (skipped := skipped + 1) == _MOST_SKIPPED:
                 raise TrainingError(
                     f"The gradient was NaN or infinite in {skipped} of the last {step + 1} steps, "
