@@ -1,5 +1,6 @@
 """The first minute: train a policy, prove what it learns, and watch it run."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,30 +11,33 @@ from rich.table import Table
 import lindley
 from lindley.compute.model import Model
 
-_TRIALS = 10
+_TRIALS = 8
 
 
 def run(seed: int) -> None:
     console = Console(highlight=False)
     console.print(
         f"A source is hidden in the plane. Each of {_TRIALS} trials measures its noisy signal at "
-        "one position. Training a policy that chooses the positions, then a fixed list of them:"
+        "one position. Training a policy that chooses the positions, and a fixed list of them:"
     )
     model = lindley.models.location_finding(sources=1, trials=_TRIALS)
-    policy = lindley.train(model, steps=600, seed=seed, progress=True)
-    fixed = lindley.train(model, method="fixed", steps=200, seed=seed, progress=True)
-    chance = lindley.evaluate(lindley.baselines.random(model), model, seed=seed, progress=False)
+    lindley.check(model)
+    with ThreadPoolExecutor(1) as background:  # compilation is most of the wait, so overlap it
+        rivals = background.submit(_rivals, model, seed)
+        policy = lindley.train(model, steps=400, seed=seed, progress=True)
+        scores: dict[str, Any] = {**rivals.result(), "Trained policy": policy.score}
     table = Table("Design", "Lower bound", "Upper bound", "Standard error")
     table.title = "Information gained, in nats"
-    scores: dict[str, Any] = {
-        "Random": chance,
-        "Fixed": fixed.score,
-        "Trained policy": policy.score,
-    }
     for name, score in scores.items():
         table.add_row(name, *(f"{x:.2f}" for x in (score.lower, score.upper, score.error)))
     console.print(table, _play(policy, model, seed))
     console.print("For a model of your own: lindley train my_model.py --trials 30")
+
+
+def _rivals(model: Model, seed: int) -> dict[str, Any]:
+    chance = lindley.evaluate(lindley.baselines.random(model), model, seed=seed, progress=False)
+    fixed = lindley.train(model, method="fixed", steps=120, seed=seed, progress=False)
+    return {"Random": chance, "Fixed": fixed.score}
 
 
 def _play(policy: lindley.Policy, model: Model, seed: int) -> Table:
