@@ -1,5 +1,6 @@
 """Sequential Monte Carlo: carry equally weighted particles from one posterior to the next."""
 
+from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
@@ -9,14 +10,13 @@ from jax.nn import logsumexp
 
 from lindley.compute.gain import systematic
 from lindley.compute.model import Model
-from lindley.compute.particles import Particles, stir, tamed
+from lindley.compute.particles import Particles, Weigh, stir, tamed
 
 COLUMNS = 64
 """Particles are moved in rows of this length, so their number is a multiple of it."""
 
 _RISES = 0.4 ** np.arange(24)  # the shares of the remaining heat that a stage may add
 _KEPT = 0.3  # the least effective share of the particles after a stage
-_MOST_STAGES = 64
 
 
 def absorb(
@@ -24,12 +24,9 @@ def absorb(
 ) -> Array:
     """Turn draws (size, count) from the posterior before a trial into draws from the one after.
 
-    The trial's likelihood comes in by stages, each followed by resampling and Metropolis moves.
-
     Args:
         designs, outcomes: Shape (trials, size). Rows after `trial` are ignored.
     """
-    size, count = latents.shape
     designs, outcomes = (
         jnp.asarray(designs)[..., None, None],
         jnp.asarray(outcomes)[..., None, None],
@@ -41,19 +38,64 @@ def absorb(
         newest = model.likelihood(thetas, designs[trial], outcomes[trial])
         return Particles(latents, log_prior + tamed(earlier), tamed(newest))
 
+    return temper(key, latents, weigh, far_guides, moves=3 + len(latents), stages=64)[0]
+
+
+def temper(
+    key: Array,
+    latents: Array,
+    weigh: Weigh,
+    guides: Callable[[Array], Array],
+    moves: Array | int,
+    stages: int,
+) -> tuple[Array, Array]:
+    """Turn draws (size, count) from `weigh`'s prior into draws from its posterior.
+
+    The likelihood comes in by stages, each followed by resampling and Metropolis moves. Returns the
+    draws and the log evidence.
+
+    Args:
+        guides: Gives the guides for a stage's moves, from its latents (size, rows, COLUMNS).
+        moves: How many follow each stage.
+        stages: After this many, the rest of the likelihood comes in at once.
+    """
+    size, count = latents.shape
+
     def stage(carry: Any) -> Any:
-        number, heat, particles = carry
+        number, heat, particles, log_evidence = carry
         pick_key, move_key = random.split(random.fold_in(key, number))
         newest = particles.log_likelihood.ravel()
-        rise = jnp.where(number < _MOST_STAGES, _rise(newest, 1 - heat), 1 - heat)
+        rise = jnp.where(number < stages, _rise(newest, 1 - heat), 1 - heat)
         heat = jnp.where(rise == 1 - heat, 1, heat + rise)
         picks = systematic(pick_key, rise * newest, count).reshape(-1, COLUMNS)
         particles = Particles(*(x.reshape(*x.shape[:-2], count)[..., picks] for x in particles))
-        guides = jnp.roll(particles.latents, COLUMNS // 2, -1)  # far from each particle's copies
-        return number + 1, heat, stir(move_key, particles, guides, weigh, heat, 3 + size)
+        log_evidence += logsumexp(rise * newest) - np.log(count)
+        particles = stir(move_key, particles, guides(particles.latents), weigh, heat, moves)
+        return number + 1, heat, particles, log_evidence
 
-    start = 0, jnp.zeros(()), weigh(jnp.reshape(latents, (size, -1, COLUMNS)))
-    return lax.while_loop(lambda carry: carry[1] < 1, stage, start)[2].latents.reshape(size, count)
+    start = 0, jnp.zeros(()), weigh(jnp.reshape(latents, (size, -1, COLUMNS))), jnp.zeros(())
+    *_, particles, log_evidence = lax.while_loop(lambda carry: carry[1] < 1, stage, start)
+    return particles.latents.reshape(size, count), log_evidence
+
+
+def far_guides(latents: Array) -> Array:
+    """For each column another one, far from its particles' copies."""
+    return jnp.roll(latents, COLUMNS // 2, -1)
+
+
+def mixed_guides(latents: Array) -> Array:
+    """Every other column gets the gaps between neighbours, which are the size of a single mode."""
+    guides = far_guides(latents)
+
+    def compare(row: Array, nearest: tuple[Array, Array]) -> tuple[Array, Array]:
+        gaps = guides - guides[:, row, None]
+        distance = sum(gap**2 for gap in gaps)
+        nearer = (distance > 0) & (distance < nearest[1])
+        return jnp.where(nearer[None], gaps, nearest[0]), jnp.where(nearer, distance, nearest[1])
+
+    none = jnp.zeros_like(guides), jnp.full_like(guides[0], jnp.inf)
+    gaps = lax.fori_loop(0, guides.shape[1], compare, none)[0]
+    return jnp.where(np.arange(COLUMNS)[None, None] % 2, gaps, guides)
 
 
 def _rise(log_likelihood: Array, room: Array) -> Array:

@@ -1,0 +1,167 @@
+"""The posterior of one participant's parameters, from any history.
+
+Independent runs take the trials in two different ways, and are pooled by their evidence. Until they
+agree, they are done again, more of them and with more moves.
+"""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+from scipy.special import logsumexp
+
+from lindley import limits
+from lindley.compute.batching import in_parallel
+from lindley.compute.history import History, history_of, require_defined, require_possible
+from lindley.compute.model import Model, require_model
+from lindley.compute.runs import PARTICLES, Run, prior_draws, run
+from lindley.estimate import Estimate
+
+DRAWS = 8192
+
+_ROUNDS = ((1, 1), (2, 4), (4, 12))  # multiples of the first round's runs and moves
+_LEAST_RUNS = 4
+_SETTLED, _DOUBTFUL = 0.05, 0.15  # errors, in posterior sds; the log evidence may have twice that
+_MISSED = 0.2  # nats of evidence by which a way of running falls short when it misses a mode
+
+
+class Posterior(Estimate):
+    """A sample from the posterior.
+
+    Attributes:
+        draws: For each parameter an array (draws, *shape), equally weighted and in random order.
+        log_evidence: The log probability of the outcomes under the model, given the designs.
+        error: The largest Monte Carlo standard error of a mean, in posterior sds.
+    """
+
+    def __init__(self, draws: dict[str, np.ndarray], log_evidence: float, error: float) -> None:
+        self.draws, self.log_evidence, self.error = draws, log_evidence, error
+        self.mean, self.sd = self._each(np.mean), self._each(np.std)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    @property
+    def chains(self) -> dict[str, np.ndarray]:
+        """The draws as one chain, (1, draws, *shape), which is the form that ArviZ reads."""
+        return {name: draws[None] for name, draws in self.draws.items()}
+
+    def _quantile(self, share: float) -> dict[str, Any]:
+        return self._each(partial(np.quantile, q=share, method="inverted_cdf"))
+
+    def _each(self, summary: Any) -> dict[str, Any]:
+        values = {name: summary(draws, axis=0) for name, draws in self.draws.items()}
+        return {name: value if value.ndim else float(value) for name, value in values.items()}
+
+
+def posterior(
+    model: Model,
+    designs: Sequence[Mapping[str, Any]],
+    outcomes: Sequence[Any],
+    *,
+    draws: int = DRAWS,
+    seed: int = 0,
+) -> Posterior:
+    """What a history says of one participant's parameters.
+
+    Args:
+        designs: A dict for each trial, of what was shown. It need not be on the model's grid.
+        outcomes: Each trial's outcome.
+        draws: The size of the sample. Four times as many halve the Monte Carlo error.
+        seed: The same seed gives the same result.
+    """
+    return sample(model, history_of(require_model(model), designs, outcomes), draws, seed)
+
+
+def sample(model: Model, history: History, draws: int, seed: int) -> Posterior:
+    draws = limits.whole("draws", draws, limits.PARTICLES, least=PARTICLES)
+    generator = np.random.default_rng(limits.whole("seed", seed, limits.SEED, least=0))
+    with model.precision():
+        if not len(history.designs):
+            thetas = _thetas(model, prior_draws(model, generator, draws))
+            return Posterior(_named(model, thetas), 0.0, draws**-0.5)
+        require_defined(model, history, _thetas(model, prior_draws(model, generator, PARTICLES)))
+        for more_runs, more_moves in _ROUNDS:
+            count = more_runs * max(_LEAST_RUNS, -(-draws // PARTICLES))
+            own = partial(run, model, *history[:2], more_moves * (4 + model.latent.size))
+            runs = list(in_parallel(own, generator.spawn(count), np.arange(count) % 2 == 0))
+            pool = _pool(_trusted(runs), draws, generator)
+            thetas = _thetas(model, pool.latents)
+            require_defined(model, history, thetas)
+            require_possible(model, history, thetas)
+            doubt = max(pool.error, pool.evidence_error / 2)
+            if doubt < _SETTLED and pool.runs >= _LEAST_RUNS:
+                break
+    if doubt > _DOUBTFUL:
+        warnings.warn(
+            f"{history.place(0)} and on: independent runs disagree, so the means may be "
+            f"{pool.error:.2g} sds off and the log evidence {pool.evidence_error:.2g} nats. "
+            "Ask for more draws, or check that the model suits these trials.",
+            stacklevel=3,
+        )
+    return Posterior(_named(model, thetas), pool.log_evidence, pool.error)
+
+
+class _Pool(NamedTuple):
+    latents: np.ndarray
+    runs: int
+    log_evidence: float
+    error: float
+    evidence_error: float
+
+
+def _trusted(runs: list[Run]) -> list[Run]:
+    """Missing a mode loses evidence, so drop a way whose every run has less than the other's."""
+    ways = [[r for r in runs if r.stepwise == stepwise] for stepwise in (True, False)]
+    worse, better = sorted(ways, key=_log_evidence)
+    missed = max(r.log_evidence for r in worse) < _log_evidence(better) - _MISSED
+    return better if missed else runs
+
+
+def _log_evidence(runs: list[Run]) -> float:
+    return float(logsumexp([r.log_evidence for r in runs]) - math.log(len(runs)))
+
+
+def _pool(runs: list[Run], draws: int, generator: np.random.Generator) -> _Pool:
+    """Draw from each run in proportion to its evidence, and find the errors from their scatter."""
+    count, log_evidence = len(runs), _log_evidence(runs)
+    weights = np.exp([r.log_evidence - log_evidence for r in runs])
+    weights /= weights.sum()
+    shares = np.diff(np.round(draws * np.cumsum(weights)), prepend=0).astype(int)
+    picks = [
+        r.latents[:, np.resize(generator.permutation(PARTICLES), share)]
+        for r, share in zip(runs, shares, strict=True)
+    ]
+    latents = generator.permutation(np.concatenate(picks, 1), axis=1)
+    means = np.array([r.latents.mean(1, dtype=float) for r in runs])
+    gaps = (means - weights @ means) / (latents.std(1, dtype=float) + 1e-30)
+    variance = (weights**2 @ gaps**2).max() / max(1 - weights @ weights, 1e-12)
+    evidence_error = count**0.5 * weights.std(ddof=1)
+    return _Pool(latents, count, log_evidence, max(variance, 1 / draws) ** 0.5, evidence_error)
+
+
+def _thetas(model: Model, latents: np.ndarray) -> np.ndarray:
+    """Shape (width, count), in blocks of one size, so that the count costs no compilation."""
+    count = latents.shape[1]
+    padded = np.pad(latents, ((0, 0), (0, -count % PARTICLES)))
+    blocks = np.split(padded, padded.shape[1] // PARTICLES, 1)
+    return np.concatenate([_unpack(model, block) for block in blocks], 1)[:, :count]
+
+
+@partial(jax.jit, static_argnums=0)
+def _unpack(model: Model, latents: Array) -> Array:
+    return model.latent.thetas(latents)
+
+
+def _named(model: Model, thetas: np.ndarray) -> dict[str, np.ndarray]:
+    """Each parameter's draws, in its own shape and type."""
+    places = model.latent.to_model(np.arange(len(thetas)))
+    return {
+        name: thetas.T[:, np.asarray(place, int)].astype(place.dtype)
+        for name, place in places.items()
+    }
