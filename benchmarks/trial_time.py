@@ -1,29 +1,87 @@
-"""Milliseconds for one live `ask` and `tell` on location finding."""
+"""Milliseconds for one live `ask` and `tell`, beside a trial of `questplus` in the same run.
 
+Logs are written under the current folder, so that they meet a real disk.
+"""
+
+import tempfile
 import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from questplus import QuestPlusWeibull
 
 import lindley
 
+SESSIONS = 20
+RANDOM = np.random.default_rng(0)
 
-def trial_times(policy: lindley.Policy, sessions: int) -> np.ndarray:
-    generator, times = np.random.default_rng(0), []
-    for sources in generator.standard_normal((sessions, 2, 2)):
-        session = lindley.Session(policy)
-        while not session.done:
+
+def locator() -> Callable[[dict[str, Any]], float]:
+    sources = RANDOM.standard_normal((2, 2))
+
+    def respond(design: dict[str, Any]) -> float:
+        signal = 0.1 + (1 / (1e-4 + ((sources - design["position"]) ** 2).sum(1))).sum()
+        return RANDOM.normal(np.log(signal), 0.5)
+
+    return respond
+
+
+def discounter() -> Callable[[dict[str, Any]], bool]:
+    rate = RANDOM.lognormal(-4.25, 1.5)
+    return lambda design: 100 / (1 + rate * design["delay"]) > RANDOM.normal(design["amount"], 2)
+
+
+def session_times(session: lindley.Session, respond: Callable[..., Any]) -> Iterator[float]:
+    while not session.done:
+        started = time.perf_counter()
+        design = session.ask()
+        asking = time.perf_counter() - started
+        outcome, started = respond(design), time.perf_counter()
+        session.tell(outcome)
+        yield asking + time.perf_counter() - started
+
+
+def policy_times(policy: lindley.Policy, participant: Callable[..., Any], log: bool) -> list[float]:
+    times: list[float] = []
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        for number in range(SESSIONS):
+            path = Path(folder, f"{number}.jsonl") if log else None
+            times += session_times(lindley.Session(policy, log=path), participant())
+    return times
+
+
+def questplus_times() -> Iterator[float]:
+    """A Weibull function, with 41 levels and 820 grid points."""
+    levels = np.linspace(-40, 0, 41)
+    for threshold in RANDOM.uniform(-30, -10, SESSIONS):
+        quest = QuestPlusWeibull(
+            intensities=levels,
+            thresholds=levels,
+            slopes=np.linspace(2, 5, 4),
+            lower_asymptotes=[0.5],
+            lapse_rates=np.linspace(0, 0.04, 5),
+            stim_scale="dB",
+        )
+        for _ in range(30):
             started = time.perf_counter()
-            position = session.ask()["position"]
-            asking = time.perf_counter() - started
-            signal = 0.1 + (1 / (1e-4 + ((sources - position) ** 2).sum(1))).sum()
-            outcome, started = generator.normal(np.log(signal), 0.5), time.perf_counter()
-            session.tell(outcome)
-            times.append(asking + time.perf_counter() - started)
-    return 1000 * np.array(times)
+            level = quest.next_intensity
+            quest.update(intensity=level, response="Yes" if level > threshold else "No")
+            yield time.perf_counter() - started
+
+
+def report(name: str, seconds: list[float], rival: list[float]) -> None:
+    times, ratio = 1000 * np.array(seconds), np.mean(rival) / np.mean(seconds)
+    print(f"{name:30} {times.mean():8.3f} {times[0]:8.3f} {times.max():8.3f} {ratio:10.1f}")
 
 
 if __name__ == "__main__":
+    print(f"{'Milliseconds a trial':30} {'mean':>8} {'first':>8} {'slowest':>8} {'speed-up':>10}")
+    rival = list(questplus_times())
+    report("questplus", rival, rival)
+    for name, participant in {"location-finding": locator, "discounting": discounter}.items():
+        report(f"{name}, with a log", policy_times(lindley.load(name), participant, True), rival)
+        report(name, policy_times(lindley.load(name), participant, False), rival)
     greedy = lindley.Greedy(lindley.models.location_finding())
-    for name, policy in {"bundled": lindley.load("location-finding"), "Greedy": greedy}.items():
-        times = trial_times(policy, 20)
-        print(f"{name}: mean {times.mean():.3f} ms, slowest {times.max():.3f} ms")
+    report("location-finding, Greedy", policy_times(greedy, locator, False), rival)

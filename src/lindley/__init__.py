@@ -8,18 +8,22 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from lindley.errors import (
+    DataError,
     LindleyError,
+    LogError,
     ModelError,
     PolicyFileError,
     SessionError,
     SettingError,
     TrainingError,
 )
+from lindley.estimate import Estimate
 from lindley.live.fields import Choice, Integer, Items, Levels, Real
 from lindley.live.networks import Pooled
 from lindley.live.policy import Policy
 from lindley.live.policy_file import load
 from lindley.live.session import Session
+from lindley.live.stopping import Stop
 from lindley.score import Score
 from lindley.version import __version__
 
@@ -30,17 +34,21 @@ if TYPE_CHECKING:
     from lindley.compute.evaluate import evaluate
     from lindley.compute.greedy import Greedy
     from lindley.compute.model import Model
+    from lindley.compute.posterior import posterior
     from lindley.compute.training.methods import Paper
     from lindley.compute.training.train import train
 
 __all__ = [
     "Choice",
     "Clipped",
+    "DataError",
+    "Estimate",
     "Greedy",
     "Integer",
     "Items",
     "Levels",
     "LindleyError",
+    "LogError",
     "Model",
     "ModelError",
     "Paper",
@@ -52,6 +60,7 @@ __all__ = [
     "Session",
     "SessionError",
     "SettingError",
+    "Stop",
     "TrainingError",
     "__version__",
     "baselines",
@@ -59,6 +68,7 @@ __all__ = [
     "evaluate",
     "load",
     "models",
+    "posterior",
     "train",
 ]
 
@@ -71,6 +81,7 @@ _COMPUTE = {
     "check": "compute.check",
     "evaluate": "compute.evaluate",
     "models": "models",
+    "posterior": "compute.posterior",
     "train": "compute.training.train",
 }
 

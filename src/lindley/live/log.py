@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,10 @@ def encode(entry: dict[str, Any]) -> bytes:
     return json.dumps(entry, allow_nan=False).encode() + b"\n"
 
 
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="milliseconds")
+
+
 def event(trial: Trial) -> dict[str, Any]:
     """The entry for a trial that was told or discarded."""
     counted = trial.status == "counted"
@@ -96,6 +101,15 @@ def event(trial: Trial) -> dict[str, Any]:
         **({"stop_reason": trial.stop_reason} if trial.stop_reason else {}),
         "recorded_at": trial.recorded_at,
     }
+
+
+def undo_event(trial: Trial) -> dict[str, Any]:
+    where = {"condition": trial.condition, "trial": trial.number}
+    return {"event": "undo", **where, "recorded_at": now()}
+
+
+def note_event(extra: dict[str, Any]) -> dict[str, Any]:
+    return {"event": "note", "extra": extra}
 
 
 def parse(data: bytes, path: str | os.PathLike[str]) -> Log:

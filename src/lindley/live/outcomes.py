@@ -71,7 +71,7 @@ class OutcomeSpace:
                 return floats
         raise SessionError(
             f"The outcome must be {self}, not {outcome!r:.80}. Nothing was recorded. If the trial "
-            "gave no response, call ask() and run it again."
+            "gave no response, call discard()."
         )
 
     def to_python(self, floats: Array) -> Any:
