@@ -1,0 +1,130 @@
+"""`lindley run`: an experiment at the terminal."""
+
+import secrets
+import time
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import numpy as np
+from typer import Argument, Option
+
+import lindley
+from lindley.cli.options import Trials
+from lindley.live.outcomes import OutcomeSpace
+from lindley.live.wording import Wording
+
+_KEYS = "Type each answer and press Enter. Or: u undoes the last, s skips one, q quits for now."
+
+
+def run(
+    policy: Annotated[str, Argument(help="A policy file, or a bundled policy's name.")],
+    participant: Annotated[str | None, Option(help="Who takes part.")] = None,
+    log: Annotated[
+        Path | None,
+        Option(help="Resumed if it exists. By default it is named after the participant, or new."),
+    ] = None,
+    question: Annotated[
+        str | None, Option(help="A template, such as '{amount} now, or 100 in {delay:duration}?'")
+    ] = None,
+    answers: Annotated[
+        list[str] | None,
+        Option("--answer", help="A template for one outcome. Repeat it for each, from the least."),
+    ] = None,
+    trials: Trials = None,
+    stop_sd: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=SD", help="Stop once this parameter's sd is so small. Repeatable."),
+    ] = None,
+    least_trials: Annotated[
+        int | None, Option(help="With --stop-sd, the fewest trials to run.")
+    ] = None,
+    csv: Annotated[Path | None, Option(help="Write the trials to this table too.")] = None,
+) -> None:
+    """Run an experiment at the terminal. Each answer is on disk at once, and a run can resume."""
+    chosen = lindley.load(policy)
+    wording, stop = Wording(chosen, question, answers), _stop(stop_sd, least_trials)
+    log = log or _log_name(policy, participant)
+    if csv and csv.suffix.lower() != ".csv":
+        raise lindley.SettingError(f"--csv names a table, so it must end in .csv, not {csv}.")
+    with lindley.Session(
+        chosen, log=log, participant=participant, trials=trials, stop=stop
+    ) as session:
+        if session.done:
+            print(f"{log} is complete already. For a new experiment, name another --log.")
+        else:
+            print(f"{'Resuming' if session.rows else 'Recording to'} {log}\n{_KEYS}")
+            _converse(session, wording, chosen.outcome_space)
+    if not session.done:
+        print(f"\nPaused after {session.count} of {session.trials} trials.")
+        print(f"To resume, repeat the command with --log {log}")
+    else:
+        reason = f": {session.stop_reason}" if session.stop_reason else ""
+        print(f"\nFinished after {session.count} trials{reason}. They are in {log}")
+        print(session.estimate() if chosen.estimated else f"For estimates: lindley fit MODEL {log}")
+    if csv:
+        session.save_csv(csv)
+
+
+def _converse(session: lindley.Session, wording: Wording, outcomes: OutcomeSpace) -> None:
+    while True:
+        if session.done:
+            if _reply("\nThat was the last. Press Enter to finish, or u to undo: ") != "u":
+                return
+            session.undo()
+        design = session.ask()
+        question, labels = wording.question(design), wording.answers(design)
+        print(f"\n[{session.count + 1}/{session.trials}] {question}")
+        for outcome, label in labels.items():
+            print(f"  {outcome}) {label}")
+        started = time.perf_counter()
+        reply = _reply(f"Answer ({outcomes}): ")
+        extra = {"question": question, "rt": round(time.perf_counter() - started, 3)}
+        try:
+            if reply == "q":
+                return
+            if reply == "u":
+                session.undo()
+            elif reply == "s":
+                session.discard(shown=wording.shown(design), extra=extra)
+                print("That trial is void, and comes again.")
+            else:
+                session.tell(_outcome(reply, outcomes), shown=wording.shown(design), extra=extra)
+        except lindley.SessionError as error:
+            print(error)
+
+
+def _reply(prompt: str) -> str:
+    try:
+        return input(prompt).strip().lower()
+    except (EOFError, KeyboardInterrupt):
+        return "q"
+
+
+def _outcome(reply: str, outcomes: OutcomeSpace) -> Any:
+    try:
+        numbers = np.reshape([float(word) for word in reply.split()], outcomes.shape)
+        return outcomes.to_python(outcomes.from_python(numbers))
+    except ValueError:
+        wanted = f"{outcomes}, with spaces between" if outcomes.shape else outcomes
+        raise lindley.SessionError(f"Type {wanted}; or u, s or q. Not {reply!r:.40}.") from None
+
+
+def _stop(pairs: list[str] | None, least_trials: int | None) -> lindley.Stop | None:
+    if not pairs and least_trials is None:
+        return None
+    if not pairs or least_trials is None:
+        raise lindley.SettingError("A stopping rule needs both --stop-sd and --least-trials.")
+    try:
+        sd = {name: float(limit) for name, limit in (pair.rsplit("=", 1) for pair in pairs)}
+    except ValueError:
+        raise lindley.SettingError(
+            f"--stop-sd takes NAME=SD, such as log_k=0.3, not {' '.join(pairs)}."
+        ) from None
+    return lindley.Stop(sd, least_trials)
+
+
+def _log_name(policy: str, participant: str | None) -> Path:
+    """One log for each participant. With no name to go by, every run gets a new one."""
+    unique = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    return Path(f"{Path(policy).stem}-{quote(participant or unique, safe='')}.jsonl")
