@@ -61,7 +61,7 @@ class LogFile:
         self._known += line
 
     def _hold(self) -> FileIO:
-        if self._file is not None and self._is_intact(self._file):
+        if self._file and not self._file.closed and self._is_intact(self._file):
             return self._file
         self.release()
         try:
@@ -71,7 +71,6 @@ class LogFile:
         except OSError as error:
             raise self._refusal(error) from error
         self._close = weakref.finalize(self, lock.release, file, os.getpid())
-        self._close.atexit = False  # other exit handlers may still have a trial to record
         _holders[self.path] = self
         return file
 
