@@ -7,6 +7,7 @@ import argparse
 import time
 
 import quality_models
+from shares import share
 
 import lindley
 
@@ -28,13 +29,8 @@ def main() -> None:
             lindley.evaluate(each, model, rollouts=arguments.rollouts, seed=1)
             for each in (policy, lindley.Greedy(model))
         )
-        share = ours.lower / greedy.lower
-        residuals = ours.gains[0] - share * greedy.gains[0]
-        error = residuals.std() / len(residuals) ** 0.5 / greedy.lower
         brackets = " | ".join(f"{score.lower:.2f} to {score.upper:.2f}" for score in (ours, greedy))
-        print(
-            f"| `{name}` | {seconds:.0f} s | {brackets} | {share:.0%} ± {error:.0%} |", flush=True
-        )
+        print(f"| `{name}` | {seconds:.0f} s | {brackets} | {share(ours, greedy)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,3 +23,11 @@ class PolicyFileError(LindleyError, ValueError):
 
 class SessionError(LindleyError, ValueError):
     """A session was given something that it cannot record. Its state is unchanged."""
+
+
+class LogError(LindleyError, OSError):
+    """A session's log cannot be read or written. What it held is unchanged."""
+
+
+class DataError(LindleyError, ValueError):
+    """Recorded trials are malformed, or the model rules them out."""

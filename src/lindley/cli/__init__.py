@@ -9,6 +9,9 @@ import typer
 from typer import Argument, Option
 
 import lindley
+from lindley.cli.fit import fit
+from lindley.cli.options import ModelSource, Seed, Targets, Trials
+from lindley.cli.run import run
 from lindley.cli.sources import find_model, find_policy, model_name
 from lindley.live import atomic
 
@@ -18,15 +21,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-ModelSource = Annotated[
-    str, Argument(metavar="MODEL", help="A built-in model's name, or file.py[:name].")
-]
-Trials = Annotated[int | None, Option(help="The length of the experiment.")]
-Seed = Annotated[int, Option(help="Fixes every random number.")]
-Targets = Annotated[
-    list[str] | None, Option("--target", help="A parameter to learn about. Repeat it for more.")
-]
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,9 +41,9 @@ def _options(
 @app.command()
 def demo(seed: Seed = 0) -> None:
     """Train a small policy, compare it with random and fixed designs, and play one experiment."""
-    from lindley.cli.demo import run
+    from lindley.cli.demo import show
 
-    run(seed)
+    show(seed)
 
 
 @app.command()
@@ -105,6 +99,10 @@ def evaluate(
     chosen, found = find_policy(policy, model, target, trials)
     sizes = {"trials": trials, "rollouts": rollouts, "samples": samples, "seed": seed}
     print(lindley.evaluate(chosen, found, estimator=estimator, progress=True, **sizes))  # type: ignore[arg-type]
+
+
+app.command()(run)
+app.command()(fit)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from lindley.compute.model import Model
 _TRIALS = 8
 
 
-def run(seed: int) -> None:
+def show(seed: int) -> None:
     console = Console(highlight=False)
     console.print(
         f"A source is hidden in the plane. Each of {_TRIALS} trials measures its noisy signal at "

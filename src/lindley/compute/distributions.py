@@ -22,6 +22,7 @@ RULED_OUT = -1e4
 """The log density of an impossible outcome. It is finite so that samplers can count violations."""
 
 _TINY = 1e-30
+_MOST_COINS = 128
 _WRAPPERS = (dist.Independent, dist.ExpandedDistribution)
 _LOCATION_SCALE = (
     dist.Normal,
@@ -89,8 +90,7 @@ def draw(distribution: Any, key: Array) -> Array:
     """One outcome, as floats."""
     base, shape = unwrap(distribution), shape_of(distribution)
     if type(base) in (dist.BinomialProbs, dist.BinomialLogits):
-        count, probability = jnp.asarray(base.total_count, float), lax.stop_gradient(base.probs)
-        return random.binomial(key, lax.stop_gradient(count), probability, shape)
+        return _draw_binomial(key, base.total_count, lax.stop_gradient(base.probs), shape)
     if type(base) in (dist.MultinomialProbs, dist.MultinomialLogits):
         count, shares = lax.stop_gradient((jnp.asarray(base.total_count, float), base.probs))
         return random.multinomial(key, count, shares, shape=shape)
@@ -189,6 +189,14 @@ def _poisson(y: Array, rate: Array) -> Array:
     series = -count * small**2 * (1 / 2 - small * (1 / 3 - small * (1 / 4 - small / 5)))
     deviance = jnp.where(near, series, count * jnp.log(rate / count) - (rate - count))
     return jnp.where(y > 0, deviance - _stirling(y), -rate)
+
+
+def _draw_binomial(key: Array, count: Any, probability: Array, shape: tuple[int, ...]) -> Array:
+    """A few coins are tossed one by one, which compiles far faster than JAX's sampler does."""
+    if isinstance(count, int) and count <= _MOST_COINS:
+        coins = random.uniform(philox(key), (count, *shape))
+        return jnp.sum(coins < jnp.broadcast_to(probability, coins.shape), 0, float)
+    return random.binomial(key, lax.stop_gradient(jnp.asarray(count, float)), probability, shape)
 
 
 def _draw_poisson(key: Array, rate: Array) -> Array:

@@ -2,13 +2,14 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lindley import limits
-from lindley.errors import PolicyFileError
+from lindley.errors import PolicyFileError, SessionError
+from lindley.estimate import Estimate
 from lindley.live import repeats
 from lindley.live.arrays import Array
 from lindley.live.outcomes import OutcomeSpace
@@ -78,6 +79,17 @@ class Policy(ABC):
     @abstractmethod
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
         """A design that can be shown, and each unordered field's logits to fall back on."""
+
+    @property
+    def estimated(self) -> Mapping[str, tuple[int, ...]]:
+        """The shape of each parameter that `estimate` covers."""
+        return {}
+
+    def estimate(self, state: State) -> Estimate:
+        raise SessionError(
+            "This policy makes no estimates of its own. "
+            "Use lindley.posterior(model, session.designs, session.outcomes)."
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         raise PolicyFileError(
