@@ -37,7 +37,7 @@ def history_of(
     if hasattr(designs, "columns"):
         designs = designs.to_dict("records")
     for name, values in (("designs", designs), ("outcomes", outcomes)):
-        is_list = hasattr(values, "__len__") and getattr(values, "ndim", 1)
+        is_list = hasattr(values, "__len__") and getattr(values, "shape", None) != ()
         if not is_list or isinstance(values, Mapping | str | set):
             raise DataError(f"{name} must be a list, with one entry a trial, not {values!r:.80}.")
     if len(designs) != len(outcomes):
@@ -77,8 +77,8 @@ def require_defined(model: Model, history: History, thetas: np.ndarray) -> None:
             fault = "NaN" if np.isnan(terms[trial, probe]) else "too large to be a probability"
             theta = model.latent.to_model(_probes(thetas)[:, probe].astype(float).round(4))
             raise DataError(
-                f"{history.place(first + trial)}: the likelihood is {fault} at theta {plain(theta)} "
-                f"and design {plain(history.shown[first + trial])}. "
+                f"{history.place(first + trial)}: the likelihood is {fault} at theta "
+                f"{plain(theta)} and design {plain(history.shown[first + trial])}. "
                 "Check that design and its units, or mend outcome()."
             )
 
@@ -86,16 +86,16 @@ def require_defined(model: Model, history: History, thetas: np.ndarray) -> None:
 def require_possible(model: Model, history: History, posterior: np.ndarray) -> None:
     """Raise if the model rules out some trial under most of the posterior's thetas."""
     space = model.traits.outcome_space
-    counts, stuck = [], np.zeros(_PROBES, bool)
+    blame, stuck = [], np.zeros(_PROBES, bool)
     for _, terms in _terms(model, history, posterior):
         ruled_out = ~(terms > 0.9 * RULED_OUT)
         if space.discrete:  # zero shows as one very low value, which many thetas share
             floored = (terms < _FLOOR) & (terms == terms.min(1, keepdims=True))
             ruled_out |= floored & (floored.mean(1, keepdims=True) > 0.05)
-        counts.append(ruled_out.sum(1))
+        blame.append(np.where(ruled_out, np.nan_to_num(terms), 0).sum(1, dtype=float))
         stuck |= ruled_out.any(0)
     if stuck.mean() > 0.5:
-        trial = int(np.concatenate(counts).argmax())
+        trial = int(np.concatenate(blame).argmin())
         raise DataError(
             f"{history.place(trial)}: the model rules out the outcome "
             f"{space.to_python(history.outcomes[trial])} of the design "

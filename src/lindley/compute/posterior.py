@@ -1,7 +1,7 @@
 """The posterior of one participant's parameters, from any history.
 
 Independent runs take the trials in two different ways, and are pooled by their evidence. Until they
-agree, they are done again, more of them and with more moves.
+agree more are added, or if they are far apart, they are done again with more moves.
 """
 
 import math
@@ -20,12 +20,13 @@ from lindley.compute.batching import in_parallel
 from lindley.compute.history import History, history_of, require_defined, require_possible
 from lindley.compute.model import Model, require_model
 from lindley.compute.runs import PARTICLES, Run, prior_draws, run
+from lindley.errors import DataError
 from lindley.estimate import Estimate
 
 DRAWS = 8192
 
-_ROUNDS = ((1, 1), (2, 4), (4, 12))  # multiples of the first round's runs and moves
-_LEAST_RUNS = 4
+_LEAST_RUNS = 4  # in a round
+_MOST_CARE, _MOST_WORK = 16, 64  # one round's moves and all rounds' moves, over the first round's
 _SETTLED, _DOUBTFUL = 0.05, 0.15  # errors, in posterior sds; the log evidence may have twice that
 _MISSED = 0.2  # nats of evidence by which a way of running falls short when it misses a mode
 
@@ -86,38 +87,62 @@ def sample(model: Model, history: History, draws: int, seed: int) -> Posterior:
             thetas = _thetas(model, prior_draws(model, generator, draws))
             return Posterior(_named(model, thetas), 0.0, draws**-0.5)
         require_defined(model, history, _thetas(model, prior_draws(model, generator, PARTICLES)))
-        for more_runs, more_moves in _ROUNDS:
-            count = more_runs * max(_LEAST_RUNS, -(-draws // PARTICLES))
-            own = partial(run, model, *history[:2], more_moves * (4 + model.latent.size))
-            runs = list(in_parallel(own, generator.spawn(count), np.arange(count) % 2 == 0))
-            pool = _pool(_trusted(runs), draws, generator)
-            thetas = _thetas(model, pool.latents)
-            require_defined(model, history, thetas)
-            require_possible(model, history, thetas)
-            doubt = max(pool.error, pool.evidence_error / 2)
-            if doubt < _SETTLED and pool.runs >= _LEAST_RUNS:
-                break
-    if doubt > _DOUBTFUL:
+        pool = _settle(model, history, draws, generator)
+    if pool.doubt > _DOUBTFUL:
         warnings.warn(
             f"{history.place(0)} and on: independent runs disagree, so the means may be "
             f"{pool.error:.2g} sds off and the log evidence {pool.evidence_error:.2g} nats. "
             "Ask for more draws, or check that the model suits these trials.",
             stacklevel=3,
         )
-    return Posterior(_named(model, thetas), pool.log_evidence, pool.error)
+    return Posterior(_named(model, pool.thetas), pool.log_evidence, pool.error)
 
 
 class _Pool(NamedTuple):
-    latents: np.ndarray
-    runs: int
+    thetas: np.ndarray
     log_evidence: float
     error: float
     evidence_error: float
 
+    @property
+    def doubt(self) -> float:
+        return max(self.error, self.evidence_error / 2)
+
+
+def _settle(model: Model, history: History, draws: int, generator: np.random.Generator) -> _Pool:
+    """Do rounds of runs until they agree, or the work allowed is spent."""
+    count = max(_LEAST_RUNS, -(-draws // PARTICLES))
+    runs: list[Run] = []
+    pool, care, work = None, 1, 0
+    while work < _MOST_WORK:
+        moves, work = care * (4 + model.latent.size), work + care
+        own = partial(run, model, history.designs, history.outcomes, moves)
+        runs += in_parallel(own, generator.spawn(count), np.arange(count) % 2 == 0)
+        if len(trusted := _trusted(runs)) > 1:
+            pool = _pool(model, trusted, draws, generator)
+            require_defined(model, history, pool.thetas)
+            require_possible(model, history, pool.thetas)
+            if pool.doubt < _SETTLED and len(trusted) >= _LEAST_RUNS:
+                break
+        else:
+            require_possible(model, history, _thetas(model, runs[-1].latents))
+        is_near = pool is not None and pool.doubt < 2 * _SETTLED and len(runs) < 4 * count
+        if not is_near and care < _MOST_CARE:
+            runs, care = [], 4 * care
+    if pool is None:
+        raise DataError(
+            f"{history.place(0)} and on: the trials lie too far from the prior, or from each "
+            "other, for the posterior to be found. Check their units, or widen the prior."
+        )
+    return pool
+
 
 def _trusted(runs: list[Run]) -> list[Run]:
-    """Missing a mode loses evidence, so drop a way whose every run has less than the other's."""
+    """Missing a mode loses evidence, so drop a way whose best run is below the other's mean."""
+    runs = [r for r in runs if math.isfinite(r.log_evidence)]
     ways = [[r for r in runs if r.stepwise == stepwise] for stepwise in (True, False)]
+    if not all(ways):
+        return runs
     worse, better = sorted(ways, key=_log_evidence)
     missed = max(r.log_evidence for r in worse) < _log_evidence(better) - _MISSED
     return better if missed else runs
@@ -127,7 +152,7 @@ def _log_evidence(runs: list[Run]) -> float:
     return float(logsumexp([r.log_evidence for r in runs]) - math.log(len(runs)))
 
 
-def _pool(runs: list[Run], draws: int, generator: np.random.Generator) -> _Pool:
+def _pool(model: Model, runs: list[Run], draws: int, generator: np.random.Generator) -> _Pool:
     """Draw from each run in proportion to its evidence, and find the errors from their scatter."""
     count, log_evidence = len(runs), _log_evidence(runs)
     weights = np.exp([r.log_evidence - log_evidence for r in runs])
@@ -141,8 +166,8 @@ def _pool(runs: list[Run], draws: int, generator: np.random.Generator) -> _Pool:
     means = np.array([r.latents.mean(1, dtype=float) for r in runs])
     gaps = (means - weights @ means) / (latents.std(1, dtype=float) + 1e-30)
     variance = (weights**2 @ gaps**2).max() / max(1 - weights @ weights, 1e-12)
-    evidence_error = count**0.5 * weights.std(ddof=1)
-    return _Pool(latents, count, log_evidence, max(variance, 1 / draws) ** 0.5, evidence_error)
+    error, evidence_error = max(variance, 1 / draws) ** 0.5, count**0.5 * weights.std(ddof=1)
+    return _Pool(_thetas(model, latents), log_evidence, float(error), float(evidence_error))
 
 
 def _thetas(model: Model, latents: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ _ROOM = 2**21  # numbers to which a history is padded, so that its length costs 
 
 class Run(NamedTuple):
     latents: np.ndarray  # (size, PARTICLES)
-    log_evidence: float
+    log_evidence: float  # NaN if the run was lost: some trial pulled it too far to follow
     stepwise: bool
 
 
@@ -59,6 +59,8 @@ def run(
         seed = generator.integers(limits.SEED, dtype=np.uint32)
         latents, gain = _advance(model, seed, latents, history, start, stop, count, moves)
         gains.append(float(gain))
+        if math.isnan(gain):
+            break
     return Run(np.asarray(latents), math.fsum(gains), stepwise)
 
 
@@ -107,7 +109,7 @@ def _advance(
         earlier, newest = lax.map(log_factor, jnp.array([[0, start], [start, stop]]))
         return Particles(latents, log_wide + earlier, newest)
 
-    return temper(random.key(seed), latents, weigh, mixed_guides, moves, stages=1024)
+    return temper(random.key(seed), latents, weigh, mixed_guides, moves, 64 + 8 * len(latents))
 
 
 def _total(model: Model, thetas: Array, history: list[Array], start: Array, stop: Array) -> Array:

@@ -57,7 +57,7 @@ def temper(
     Args:
         guides: Gives the guides for a stage's moves, from its latents (size, rows, COLUMNS).
         moves: How many follow each stage.
-        stages: After this many, the rest of the likelihood comes in at once.
+        stages: After this many, the rest comes in at once, and the evidence is NaN.
     """
     size, count = latents.shape
 
@@ -67,15 +67,16 @@ def temper(
         newest = particles.log_likelihood.ravel()
         rise = jnp.where(number < stages, _rise(newest, 1 - heat), 1 - heat)
         heat = jnp.where(rise == 1 - heat, 1, heat + rise)
-        picks = systematic(pick_key, rise * newest, count).reshape(-1, COLUMNS)
+        log_weights = rise * (newest - newest.max())
+        picks = systematic(pick_key, log_weights, count).reshape(-1, COLUMNS)
         particles = Particles(*(x.reshape(*x.shape[:-2], count)[..., picks] for x in particles))
-        log_evidence += logsumexp(rise * newest) - np.log(count)
+        log_evidence += rise * newest.max() + jnp.log(jnp.exp(log_weights).mean())
         particles = stir(move_key, particles, guides(particles.latents), weigh, heat, moves)
         return number + 1, heat, particles, log_evidence
 
     start = 0, jnp.zeros(()), weigh(jnp.reshape(latents, (size, -1, COLUMNS))), jnp.zeros(())
-    *_, particles, log_evidence = lax.while_loop(lambda carry: carry[1] < 1, stage, start)
-    return particles.latents.reshape(size, count), log_evidence
+    used, _, particles, log_evidence = lax.while_loop(lambda carry: carry[1] < 1, stage, start)
+    return particles.latents.reshape(size, count), jnp.where(used > stages, jnp.nan, log_evidence)
 
 
 def far_guides(latents: Array) -> Array:

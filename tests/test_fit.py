@@ -1,0 +1,62 @@
+"""`lindley fit`, run as a user would."""
+
+import csv
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import linear
+
+import lindley
+from lindley.cli import main
+
+TABLE = "id,x[0],x[1],y\n007,1,0,0.5\n=A1,1,1,-2\n007,0,1,1.5\n"
+LINE = "fit model.py data.csv --column participant=id --column outcome=y"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command beside a model and a table. Returns its output, or its error message."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("model.py").write_text("from helpers import linear\nmodel = linear(2, 0.1)", "utf-8")
+    Path("data.csv").write_text(TABLE, "utf-8")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["lindley", *line.split()])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code or capsys.readouterr().out
+
+    return run
+
+
+def test_each_participant_gets_their_own_posterior(command):
+    for _ in range(2):  # earlier estimates are replaced
+        assert command(f"{LINE} --level 0.5 --seed 3 --out fits.csv") == "Saved fits.csv\n"
+    rows = list(csv.DictReader(Path("fits.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["participant"], row["trials"], row["parameter"]) for row in rows] == [
+        ("007", "2", "first"),
+        ("007", "2", "rest[0]"),
+        ("'=A1", "1", "first"),
+        ("'=A1", "1", "rest[0]"),
+    ]
+    fit = lindley.posterior(linear(2, 0.1), [{"x": [1, 0]}, {"x": [0, 1]}], [0.5, 1.5], seed=3)
+    figures = [float(rows[0][name]) for name in ("mean", "sd", "low", "high", "log_evidence")]
+    ends = fit.interval(0.5)["first"]
+    assert figures == [fit.mean["first"], fit.sd["first"], *ends, fit.log_evidence]
+    printed = command(LINE).splitlines()[2].split()
+    assert printed[:3] == ["007", "2", "rest[0]"]
+    assert float(printed[3]) == pytest.approx(1.5 / 1.01, abs=0.015)
+
+
+def test_slips_are_refused_and_cost_no_data(command):
+    assert "Choose another --out" in command(f"{LINE} --out data.csv")
+    assert "model.csv" in command(f"{LINE} --out model.py")
+    assert "Cannot write" in command(f"{LINE} --out missing/fits.csv")
+    assert Path("data.csv").read_text("utf-8") == TABLE
+    assert "NAME=COLUMN" in command(f"{LINE} --column y")
+    assert "between 0 and 1" in command(f"{LINE} --level 90")
+    assert "of their own" in command(f"{LINE} --by mean")
+    Path("data.csv").write_text(TABLE + "007,0,0,9999\n", "utf-8")
+    assert "data.csv, row 5: the model rules out" in command(LINE)
