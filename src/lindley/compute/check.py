@@ -8,6 +8,8 @@ import numpy as np
 from lindley.compute.model import Model, require_model
 from lindley.compute.traits import PROBES, Probe, require_sound
 from lindley.errors import ModelError
+from lindley.live.random_policy import RandomPolicy
+from lindley.live.wording import Wording
 
 _NOTHING = 1e-3  # nats: a best trial that gives less than this gives nothing
 _WASTED = 0.9  # the share of useless designs that deserves a warning
@@ -29,6 +31,7 @@ def check(model: Model) -> Check:
     """Simulate a model. Raises ModelError, naming the cause, if it cannot serve an experiment."""
     survey, traits = require_model(model).survey, model.traits
     require_sound(model, survey.trials)
+    Wording(RandomPolicy(model.space, traits.outcome_space, 1), model.question, model.answers)
     unread = model.unread
     if set(model.design) <= set(unread["design"]):
         raise ModelError(

@@ -38,7 +38,7 @@ def evaluate(
 
     Args:
         model: The model that the policy was trained on, or another with the same design fields.
-        estimator: "contrastive", "annealed" or "quadrature". "auto" picks one that is tight.
+        estimator: "contrastive", "adaptive", "annealed" or "quadrature". "auto" picks a tight one.
         trials: The length of the experiment, if it is not the policy's own horizon.
         rollouts: The number of simulated participants.
         samples: A named estimator's contrastive samples, temperatures or points.
@@ -54,6 +54,10 @@ def evaluate(
     chosen = _named(estimator, samples)
     with model.precision(), reporting(progress, "Scoring") as report:
         panel = Panel(model, trials, rollouts, random.key(seed))
+        if chosen:
+            chosen = chosen.fitted(
+                policy, model, trials, random.fold_in(random.key(seed), 2**31 + 2)
+            )
         groups, terms = [], []
         for group in panel.play(policy):
             groups.append(group)

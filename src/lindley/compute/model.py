@@ -44,6 +44,8 @@ class Model:
         targets: The parameters to learn about. The rest are nuisances. By default, all.
         max_repeats: How often the same design may be shown in one experiment.
         trials: The usual length of the experiment, for when none is given.
+        question: How a trial is put to a person, as a template such as "Is {level} dB audible?".
+        answers: A template for each outcome, from the least. Trained policies keep both.
     """
 
     def __init__(
@@ -55,6 +57,8 @@ class Model:
         targets: str | Sequence[str] | None = None,
         max_repeats: int | None = None,
         trials: int | None = None,
+        question: str | None = None,
+        answers: Sequence[str] | None = None,
     ) -> None:
         self.space = DesignSpace(design, max_repeats)
         self.latent = Prior(prior)
@@ -62,12 +66,13 @@ class Model:
         self.targets = _targets(targets, list(prior))
         self.max_repeats = self.space.max_repeats
         self.trials = None if trials is None else limits.whole("trials", trials, limits.TRIALS)
+        self.question, self.answers = question, answers
         self.likelihood = Likelihood(self._distribution)
         self._trace_once()
 
     def replace(self, **changes: Any) -> "Model":
         """A copy with some arguments changed, such as `model.replace(targets="threshold")`."""
-        names = ("prior", "design", "outcome", "max_repeats", "trials")
+        names = ("prior", "design", "outcome", "max_repeats", "trials", "question", "answers")
         targets = None if self.nuisances is None else self.targets
         return Model(
             **{**{name: getattr(self, name) for name in names}, "targets": targets, **changes}

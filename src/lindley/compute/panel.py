@@ -83,7 +83,7 @@ class _Shape:
     """All of a trained policy but its weights, so that new weights need no new compilation."""
 
     def __init__(self, policy: NetworkPolicy) -> None:
-        self.policy = policy
+        self.policy = replace(policy, estimator=None)
         self.identity = policy.network, policy.trials, id(policy.space), id(policy.scales)
 
     def __hash__(self) -> int:

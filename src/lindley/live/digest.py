@@ -17,7 +17,7 @@ def digest(policy: Policy) -> str:
     parts += [policy.outcome_space, policy.trials]
     if isinstance(policy, NetworkPolicy):
         weights = {name: np.asarray(array, "<f4") for name, array in policy.weights.items()}
-        parts += [policy.network, policy.scales, weights]
+        parts += [policy.network, policy.scales, weights, policy.estimator]
     else:
         parts += [type(policy).__name__, policy.first_memory(policy.trials)]
         if model := getattr(policy, "model", None):  # it consults the model as it runs

@@ -80,6 +80,10 @@ class Policy(ABC):
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
         """A design that can be shown, and each unordered field's logits to fall back on."""
 
+    def summary(self, state: State) -> Array:
+        """What an amortised posterior may read of the state, as one vector."""
+        return np.zeros(0, "float32")
+
     @property
     def estimated(self) -> Mapping[str, tuple[int, ...]]:
         """The shape of each parameter that `estimate` covers."""

@@ -14,9 +14,12 @@ import numpy as np
 from lindley import limits
 from lindley.errors import LindleyError, PolicyFileError
 from lindley.live import atomic
+from lindley.live.estimator import SCORES, Estimator, Parameter
 from lindley.live.fields import Choice, Integer, Items, Levels, Real
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks import NETWORKS
+from lindley.live.networks.base import Plan, Weights
+from lindley.live.networks.reader import Reader
 from lindley.live.outcomes import OutcomeSpace
 from lindley.live.scales import Scales
 from lindley.live.space import DesignSpace
@@ -33,9 +36,8 @@ _DAMAGE = (
 
 
 def save(policy: NetworkPolicy, path: str | os.PathLike[str]) -> None:
-    members = {_HEADER: json.dumps(_header(policy), indent=1, allow_nan=False).encode()}
-    for name, array in policy.weights.items():
-        members[f"weights/{name}"] = np.asarray(array, "<f4").tobytes()
+    header = json.dumps(describe(policy), indent=1, allow_nan=False)
+    members = {_HEADER: header.encode(), **packed_weights(policy)}
     _require_small(sum(map(len, members.values())), path)
     with atomic.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, data in members.items():
@@ -51,6 +53,17 @@ def load(source: str | os.PathLike[str]) -> NetworkPolicy:
             return _read(file, path)
     except OSError as error:
         raise PolicyFileError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def packed_weights(policy: NetworkPolicy) -> dict[str, bytes]:
+    folders = {"weights": policy.weights}
+    if policy.estimator:
+        folders["estimator"] = policy.estimator.weights
+    return {
+        f"{folder}/{name}": np.asarray(array, "<f4").tobytes()
+        for folder, weights in folders.items()
+        for name, array in weights.items()
+    }
 
 
 def describe_space(space: DesignSpace) -> dict[str, Any]:
@@ -107,7 +120,9 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size + 1)
 
 
-def _header(policy: NetworkPolicy) -> dict[str, Any]:
+def describe(policy: NetworkPolicy) -> dict[str, Any]:
+    """The header."""
+    estimator = policy.estimator
     return {
         "format": FORMAT,
         "trials": policy.trials,
@@ -116,6 +131,13 @@ def _header(policy: NetworkPolicy) -> dict[str, Any]:
         "network": _describe(policy.network),
         "scales": {name: array.tolist() for name, array in vars(policy.scales).items()},
         "weights": {name: array.shape for name, array in policy.weights.items()},
+        "estimator": estimator
+        and {
+            "reader": _describe(estimator.reader),
+            "parameters": [{"name": n, **p._asdict()} for n, p in estimator.parameters.items()],
+            "quantiles": estimator.quantiles.tolist(),
+            "weights": {name: array.shape for name, array in estimator.weights.items()},
+        },
         "record": policy.record,
     }
 
@@ -134,12 +156,39 @@ def _policy(header: dict[str, Any], archive: zipfile.ZipFile) -> NetworkPolicy:
     trials = limits.whole("trials", header["trials"], limits.TRIALS)
     network = _build(header["network"], NETWORKS)
     policy = NetworkPolicy(space, outcomes, trials, network, scales, {}, dict(header["record"]))
-    for name, plan in network.blueprint(policy.layout).items():
-        array = np.frombuffer(_member(archive, f"weights/{name}"), "<f4")
-        policy.weights[name] = array.reshape(header["weights"][name])
-        _require_array(name, policy.weights[name], plan.shape)
+    policy.weights.update(_weights(archive, "weights", header, network.blueprint(policy.layout)))
     policy.score  # noqa: B018 (a malformed score raises here, not later)
+    if entry := header.get("estimator"):
+        return dataclasses.replace(policy, estimator=_estimator(entry, archive, policy))
     return policy
+
+
+def _estimator(entry: dict[str, Any], archive: zipfile.ZipFile, policy: NetworkPolicy) -> Estimator:
+    parameters = {
+        str(p["name"]): Parameter(
+            tuple(limits.whole("shape", n, limits.PARAMETERS) for n in p["shape"]), bool(p["whole"])
+        )
+        for p in entry["parameters"]
+    }
+    reader, quantiles = _build(entry["reader"], (Reader,)), np.array(entry["quantiles"], float)
+    numbers = sum(math.prod(parameter.shape) for parameter in parameters.values())
+    _require_array("quantiles", quantiles, (numbers, len(SCORES)))
+    estimator = Estimator(reader, {}, parameters, quantiles)
+    summary = policy.summary(policy.start(policy.trials))
+    plans = reader.blueprint(policy.layout, len(summary), estimator.outputs)
+    estimator.weights.update(_weights(archive, "estimator", entry, plans))
+    return estimator
+
+
+def _weights(
+    archive: zipfile.ZipFile, folder: str, entry: dict[str, Any], plans: dict[str, Plan]
+) -> Weights:
+    weights = {}
+    for name, plan in plans.items():
+        array = np.frombuffer(_member(archive, f"{folder}/{name}"), "<f4")
+        weights[name] = array.reshape(entry["weights"][name])
+        _require_array(name, weights[name], plan.shape)
+    return weights
 
 
 def _require_array(name: str, array: Any, shape: tuple[int, ...]) -> None:

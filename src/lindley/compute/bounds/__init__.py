@@ -1,7 +1,10 @@
 """Estimators of how much a rollout reveals: the truth's log likelihood, less the log evidence."""
 
+from lindley.compute.bounds.adaptive import Adaptive
 from lindley.compute.bounds.annealed import Annealed
 from lindley.compute.bounds.contrastive import Contrastive
 from lindley.compute.bounds.quadrature import Quadrature
 
-ESTIMATORS = {estimator.name: estimator for estimator in (Contrastive, Annealed, Quadrature)}
+ESTIMATORS = {
+    estimator.name: estimator for estimator in (Contrastive, Adaptive, Annealed, Quadrature)
+}

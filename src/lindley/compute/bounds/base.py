@@ -12,6 +12,7 @@ from jax import Array, random
 from lindley.compute.model import Model
 from lindley.compute.particles import Particles, tamed
 from lindley.compute.simulate import Rollouts
+from lindley.live.policy import Policy
 
 Free: TypeAlias = tuple[bool, ...] | None
 """The elements of a latent to integrate over, with the rest held at the truth. None means all."""
@@ -20,6 +21,10 @@ Free: TypeAlias = tuple[bool, ...] | None
 class Estimator(ABC):
     name: str
     samples: int
+
+    def fitted(self, policy: Policy, model: Model, trials: int, key: Array) -> "Estimator":
+        """The estimator, once it has learnt whatever it needs from rollouts of its own."""
+        return self
 
     def bracket(self, model: Model, key: Array, rollouts: Rollouts) -> np.ndarray:
         """Shape (2, rollouts): terms whose means bound the information from below and above.

@@ -1,7 +1,9 @@
 """sPCE and sNMC (Foster et al. 2021, Theorems 2 and 4), in one streaming pass over prior draws."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -27,14 +29,20 @@ class Contrastive(Estimator):
         return bool(np.mean(gains[1] - gains[0] > 1) > 0.03)
 
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
-        own = np.asarray(own_likelihood(model, rollouts), float).sum(0)
-        others = np.full(len(own), -np.inf)
-        for start in range(0, self.samples, BLOCK):
+        def block(start: int) -> Array:
             latents = model.latent.sample(random.fold_in(key, start), BLOCK)
-            count = min(BLOCK, self.samples - start)
-            others = np.logaddexp(others, _block(model, free, rollouts, latents, count))
-        lower = own - np.logaddexp(own, others) + np.log(self.samples + 1)
-        return np.stack([lower, own - others + np.log(self.samples)])
+            return _block(model, free, rollouts, latents, self.samples - start)
+
+        own = np.asarray(own_likelihood(model, rollouts), float).sum(0)
+        return bounds_from(own, own, map(block, range(0, self.samples, BLOCK)), self.samples)
+
+
+def bounds_from(own: Any, weighted: Any, blocks: Iterable[Array], samples: int) -> np.ndarray:
+    """The two terms, from the truth's log likelihood, its log weight, and blocks' log sums."""
+    own, weighted = np.asarray(own, float), np.asarray(weighted, float)
+    others = reduce(np.logaddexp, blocks, np.full(len(own), -np.inf))
+    lower = own - np.logaddexp(weighted, others) + np.log(samples + 1)
+    return np.stack([lower, own - others + np.log(samples)])
 
 
 @partial(jax.jit, static_argnums=(0, 1))

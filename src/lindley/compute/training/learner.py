@@ -16,6 +16,7 @@ from lindley.compute.bounds.base import own_likelihood
 from lindley.compute.model import Model
 from lindley.compute.panel import require_finite
 from lindley.compute.training.methods import Method
+from lindley.compute.weights import fresh_weights
 from lindley.errors import ModelError, SettingError, TrainingError
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Weights
@@ -66,14 +67,7 @@ class Learner:
         return replace(self.blank, weights=weights, record={})
 
     def fresh(self, generator: np.random.Generator) -> Position:
-        weights = {
-            name: plan.gain * generator.standard_normal(plan.shape)
-            for name, plan in self.plans.items()
-        }
-        for number, field in enumerate(self.model.space.unordered):
-            if (name := f"options.{number}") in weights and field.features.size:
-                weights[name] = _embed(field.features, weights[name], generator)
-        weights = {name: jax.device_put(array.astype("float32")) for name, array in weights.items()}
+        weights = jax.device_put(fresh_weights(self.plans, self.model.space, generator))
         return Position(weights, self._begin(weights), _BLUR)
 
     def steps(
@@ -117,11 +111,3 @@ class Learner:
         updates, optimiser = self._optimiser.update(downhill, optimiser, weights)
         weights = optax.apply_updates(weights, optax.tree.scale(self.method.rate * rate, updates))
         return (weights, optimiser), jnp.isfinite(optax.tree.norm(downhill))
-
-
-def _embed(features: np.ndarray, noise: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    """Start options that have similar numbers with similar embeddings."""
-    ranks = np.stack([np.searchsorted(np.sort(column), column) for column in features.T], 1)
-    waves = generator.standard_normal((ranks.shape[1], noise.shape[1])) / ranks.shape[1] ** 0.5
-    phases = 2 * np.pi * generator.random((1, noise.shape[1]))
-    return 1.3 * np.cos(6 * ranks / len(ranks) @ waves + phases) + 0.2 * noise

@@ -1,6 +1,7 @@
 """Train a policy."""
 
 import dataclasses
+import math
 from importlib.metadata import version
 
 import numpy as np
@@ -10,6 +11,7 @@ from lindley import limits
 from lindley.compute.check import require_usable
 from lindley.compute.evaluate import evaluate
 from lindley.compute.model import Model, require_model
+from lindley.compute.training.estimates import fit_estimator
 from lindley.compute.training.learner import Learner
 from lindley.compute.training.methods import Method, resolve
 from lindley.compute.training.schedule import Run
@@ -19,6 +21,7 @@ from lindley.progress import Report, reporting
 from lindley.version import __version__
 
 _SCORED_ROLLOUTS = 512
+_STEPS_PER_ROUND, _MOST_ROUNDS = 250, 20  # of the estimator's training, against the policy's
 
 
 def train(
@@ -28,6 +31,7 @@ def train(
     method: str | Method = "default",
     steps: int | None = None,
     seed: int = 0,
+    estimates: bool = True,
     progress: bool | Report | None = None,
 ) -> NetworkPolicy:
     """Train a policy for an experiment. The model is checked first.
@@ -38,6 +42,7 @@ def train(
             "paper-enumerated", or a `Paper` with settings of its own.
         steps: The number of gradient steps. By default it is fitted to the model.
         seed: The same seed gives the same policy on the same machine.
+        estimates: Whether to train the network behind `Session.estimate` too.
         progress: Whether to show a progress bar. By default, at a terminal or in a notebook.
     """
     trials, chosen = require_model(model).horizon(trials), resolve(method)
@@ -46,10 +51,18 @@ def train(
     with reporting(progress, "Training") as report, model.precision():
         learner = Learner(model, trials, chosen)
         require_usable(model)
-        step_key, validation_key = random.split(random.fold_in(random.key(seed), 2**31))
+        key = random.fold_in(random.key(seed), 2**31)
+        step_key, validation_key, estimate_key = random.split(key, 3)
         run = Run(learner, Validator(model, trials, validation_key), steps, step_key, report)
         weights = run.finish(np.random.default_rng(seed)).position.weights
         policy = learner.policy({name: np.asarray(array) for name, array in weights.items()})
+        if estimates:
+            report(run.taken, run.taken, "learning to estimate")
+            rounds = min(math.ceil(run.taken / _STEPS_PER_ROUND), _MOST_ROUNDS)
+            estimator, calibration = fit_estimator(policy, model, estimate_key, rounds)
+            policy = dataclasses.replace(
+                policy, estimator=estimator, record={"calibration": calibration}
+            )
         report(run.taken, run.taken, "scoring")
         score = evaluate(policy, model, rollouts=_SCORED_ROLLOUTS, seed=seed, progress=False)
         report(run.taken, run.taken, f"{score.lower:.2f} nats")
@@ -62,4 +75,6 @@ def train(
         versions={"lindley": __version__, **{n: version(n) for n in ("jax", "numpyro", "optax")}},
         score=score.summary(),
     )
+    if model.question or model.answers:
+        policy.record["wording"] = {"question": model.question, "answers": model.answers}
     return policy

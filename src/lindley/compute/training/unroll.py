@@ -74,7 +74,7 @@ def unroll(
         def trial(state: State, inputs: Any) -> tuple[State, Trace]:
             (outcome_key, *pick_keys), jitter, outcome = inputs
             logits, picks, rivals = _explore(policy, state, pick_keys)
-            point, scale = policy.network.place(policy.weights, state.memory, picks)
+            point, scale = policy.network.place(policy.weights, state.memory.network, picks)
             point = _guarded(point + jitter, low, high, flow.cap)
             design = _shown(policy, state, point, picks, logits)
             for_model = jnp.where(smooth, design, lax.stop_gradient(design))
@@ -112,7 +112,7 @@ def _explore(
         drawn.append(noisy)
         leaders.append(lax.top_k(noisy.astype("float32"), min(RIVALS, len(scores)))[1])
     picks = jnp.asarray([own[0] for own in leaders], "int32")
-    weights, memory = lax.stop_gradient((policy.weights, state.memory))
+    weights, memory = lax.stop_gradient((policy.weights, state.memory.network))
 
     def with_pick(field: int, pick: Array) -> Array:
         changed = picks.at[field].set(pick)

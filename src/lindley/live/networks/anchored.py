@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lindley.live.arrays import Array, namespace, sigmoid, softmax
-from lindley.live.networks.base import Layout, Network, Plan, Weights, layers, plan_layers, row
+from lindley.live.networks.base import (
+    Layout,
+    Network,
+    Plan,
+    Weights,
+    embed,
+    layers,
+    plan_layers,
+    row,
+)
 
 _DEEPEST_ZOOM = 6.0  # in log length
 
@@ -56,7 +65,7 @@ class Anchored(Network):
         training.
         """
         xp = namespace(memory.summary, picks)
-        out = layers(weights, "place", xp.concatenate([memory.summary, *_embed(weights, picks)]))
+        out = layers(weights, "place", xp.concatenate([memory.summary, *embed(weights, picks)]))
         choice = softmax(3 * out[: self.anchors])
         scale = xp.exp((choice * memory.log_scales).sum())
         step = out[self.anchors :] + row(weights["itinerary"], memory.trial)
@@ -77,7 +86,7 @@ class Anchored(Network):
         relative = offset * xp.exp(-log_scales)[None, :]
         spread = 1 + (relative * relative).sum(0)
         direction = relative / xp.sqrt(spread)[None, :]
-        trial = [point, *_embed(weights, picks), outcome, clock]
+        trial = [point, *embed(weights, picks), outcome, clock]
         views = [direction.ravel(), 0.5 * xp.log(spread), 0.5 * log_scales]
         out = layers(weights, "update", xp.concatenate([summary, *trial, *views]))
         candidate, gates = xp.tanh(out[: self.width]), sigmoid(out[self.width :] - 1)
@@ -89,6 +98,6 @@ class Anchored(Network):
             (number + 1) % len(weights["itinerary"]),
         )
 
-
-def _embed(weights: Weights, picks: Array) -> list[Array]:
-    return [row(weights[f"options.{field}"], picks[field]) for field in range(len(picks))]
+    def summary(self, memory: Memory) -> Array:
+        parts = [memory.summary, memory.anchors.ravel(), 0.5 * memory.log_scales]
+        return namespace(memory.summary).concatenate(parts)

@@ -59,6 +59,10 @@ class Network(ABC):
     ) -> Any:
         """The memory after one more trial. `clock` runs from -1 to 1 over the horizon."""
 
+    @abstractmethod
+    def summary(self, memory: Any) -> Array:
+        """What the memory holds of the history, as one vector."""
+
 
 def plan_layers(name: str, sizes: Sequence[int], last_gain: float = 1.0) -> dict[str, Plan]:
     plans = {}
@@ -82,3 +86,7 @@ def layers(
 
 def row(table: Array, index: Array) -> Array:
     return namespace(table, index).asarray(table)[index]
+
+
+def embed(weights: Weights, picks: Array) -> list[Array]:
+    return [row(weights[f"options.{field}"], picks[field]) for field in range(len(picks))]

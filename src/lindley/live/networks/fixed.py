@@ -39,3 +39,6 @@ class Fixed(Network):
         clock: Array,
     ) -> Array:
         return (memory + 1) % len(weights["points"])
+
+    def summary(self, memory: Array) -> Array:
+        return np.zeros(0, "float32")

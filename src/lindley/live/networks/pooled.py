@@ -62,5 +62,8 @@ class Pooled(Network):
             return memory + xp.where(outcome > 0, yes, no)
         return memory + layers(weights, "encode", xp.concatenate([point, outcome]), self._activate)
 
+    def summary(self, memory: Array) -> Array:
+        return namespace(memory).arcsinh(memory)
+
     def _activate(self, x: Array) -> Array:
         return namespace(x).logaddexp(x, 0) if self.softplus else relu(x)

@@ -1,0 +1,35 @@
+"""A policy whose designs do not always reach the participant, as in a real lab."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from lindley.live.policy import Policy, State
+from lindley.live.random_policy import RandomPolicy
+
+
+class Disturbed(Policy):
+    """Shows a random design in place of some share of another policy's. For simulations only."""
+
+    def __init__(self, policy: Policy, share: Any) -> None:
+        self.policy, self.share = policy, share
+        self.space, self.outcome_space = policy.space, policy.outcome_space
+        self.trials, self.light = policy.trials, policy.light
+        self._chance = RandomPolicy(self.space, self.outcome_space, self.trials)
+
+    @property
+    def noise_size(self) -> int:
+        return 1 + self._chance.noise_size + self.policy.noise_size
+
+    def first_memory(self, trials: int) -> Any:
+        return self.policy.first_memory(trials)
+
+    def remember(self, state: State, design: Array, outcome: Array) -> Any:
+        return self.policy.remember(state, design, outcome)
+
+    def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
+        lot, chance, own = jnp.split(noise, [1, 1 + self._chance.noise_size])
+        design, logits = self.policy.suggest(state, own)
+        return jnp.where(lot < self.share, self._chance.suggest(state, chance)[0], design), logits
