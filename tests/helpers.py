@@ -20,6 +20,12 @@ def assert_within(value, truth, error, slack=0.0):
     assert abs(value - truth) <= 4 * error + slack, f"{value} is not {truth} ± {error}"
 
 
+def assert_brackets(score, truth, width):
+    assert score.lower <= truth + 4 * score.error
+    assert score.upper >= truth - 4 * score.upper_error
+    assert score.upper - score.lower <= width
+
+
 @functools.cache
 def linear(size=2, noise=1.0, targets=None):
     """y = first * x[0] + rest · x[1:] + noise, with standard normal priors."""

@@ -6,7 +6,16 @@ import math
 import numpy as np
 import numpyro.distributions as dist
 import pytest
-from helpers import Listed, assert_within, linear, linear_information, play, threshold, untrained
+from helpers import (
+    Listed,
+    assert_brackets,
+    assert_within,
+    linear,
+    linear_information,
+    play,
+    threshold,
+    untrained,
+)
 from scipy.special import expit
 from scipy.stats import norm
 
@@ -19,12 +28,6 @@ DESIGNS = [[1, 0.5], [-0.3, 1], [0.8, -0.6]]
 @pytest.fixture(scope="module")
 def listed():
     return Listed(linear(), DESIGNS)
-
-
-def assert_brackets(score, truth, width):
-    assert score.lower <= truth + 4 * score.error
-    assert score.upper >= truth - 4 * score.upper_error
-    assert score.upper - score.lower <= width
 
 
 @pytest.mark.parametrize(

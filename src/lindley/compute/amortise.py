@@ -9,10 +9,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jax import Array, random
+from jax import Array, lax, random
 
 from lindley.compute.batching import in_parallel
-from lindley.compute.disturbed import Disturbed
+from lindley.compute.disturbed import DISTURBED, Disturbed
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts, run_trials, simulate
 from lindley.compute.weights import fresh_weights
@@ -20,6 +20,7 @@ from lindley.live.network_policy import layout_of, read_trial
 from lindley.live.networks.base import Weights
 from lindley.live.networks.reader import Reader
 from lindley.live.policy import Policy, State
+from lindley.live.scales import Scales
 
 CHUNK = 512
 """Rollouts are simulated this many at a time."""
@@ -29,7 +30,6 @@ _MOMENTS = 6  # of each history: its end, and others at random
 _REUSE = 6  # the passes over each rollout: few, so that the reader cannot learn them by heart
 _ROUND = 4  # chunks that are trained on together
 _RATE = 1e-2
-_DISTURBED = 0.03
 
 
 class Examples(NamedTuple):
@@ -53,6 +53,7 @@ class Amortiser:
 
     policy: Policy
     model: Model
+    scales: Scales
     trials: int
     outputs: int
     log_density: Callable[[Array, Array], Array]
@@ -71,18 +72,20 @@ class Amortiser:
         weights["emit.0.bias"] += 0.3 * generator.standard_normal(self.outputs, "float32")
 
         @jax.jit
-        def step(weights: Weights, state: Any, batch: Any) -> Any:
-            gradient = jax.tree.map(jnp.nan_to_num, jax.grad(self._loss)(weights, *batch))
-            updates, state = optimiser.update(gradient, state)
-            return optax.apply_updates(weights, updates), state
+        def learn(weights: Weights, state: Any, data: Any, batches: Array) -> Any:
+            def step(carry: Any, rows: Array) -> Any:
+                weights, state = carry
+                gradient = jax.grad(self._loss)(weights, *jax.tree.map(lambda x: x[rows], data))
+                updates, state = optimiser.update(jax.tree.map(jnp.nan_to_num, gradient), state)
+                return (optax.apply_updates(weights, updates), state), None
+
+            return lax.scan(step, (weights, state), batches)[0]
 
         state = jax.jit(optimiser.init)(weights)
         for number in range(rounds):
-            data = self.simulate(random.fold_in(key, number), _DISTURBED)
-            order = np.concatenate([generator.permutation(len(data[1])) for _ in range(_REUSE)])
-            for rows in order.reshape(steps, _BATCH):
-                batch = jax.tree.map(partial(np.take, indices=rows, axis=0), data)
-                weights, state = step(weights, state, batch)
+            data = self.simulate(random.fold_in(key, number), DISTURBED)
+            order = [generator.permutation(_ROUND * CHUNK) for _ in range(_REUSE)]
+            weights, state = learn(weights, state, data, np.reshape(order, (steps, _BATCH)))
         return jax.tree.map(np.asarray, weights)
 
     def simulate(self, key: Array, disturbed: float) -> tuple[Examples, np.ndarray]:
@@ -93,8 +96,7 @@ class Amortiser:
         return jax.tree.map(lambda *parts: np.concatenate(parts), *chunks), self.truths(latents)
 
     def examples(self, key: Array, rollouts: Rollouts) -> Examples:
-        policy, trials = self.policy, self.trials
-        scales = getattr(policy, "scales", None) or self.model.survey.scales
+        policy, trials, scales = self.policy, self.trials, self.scales
 
         def replay(lots: Array, latent: Array, designs: Array, outcomes: Array) -> Examples:
             def trial(state: State, inputs: Any) -> tuple[State, Any]:
@@ -134,8 +136,3 @@ class Amortiser:
     def _loss(self, weights: Weights, examples: Examples, truths: Array) -> Array:
         log_density = jax.vmap(jax.vmap(self.log_density, (0, None)))
         return -log_density(self.read(weights, examples), truths).mean()
-
-
-def log_logistic(x: Array) -> Array:
-    """The log density of a standard logistic."""
-    return -2 * jnp.logaddexp(x / 2, -x / 2)

@@ -9,6 +9,9 @@ from jax import Array
 from lindley.live.policy import Policy, State
 from lindley.live.random_policy import RandomPolicy
 
+DISTURBED = 0.03
+"""The share of random designs that networks meet in training, so that they learn to cope."""
+
 
 class Disturbed(Policy):
     """Shows a random design in place of some share of another policy's. For simulations only."""
@@ -30,6 +33,10 @@ class Disturbed(Policy):
         return self.policy.remember(state, design, outcome)
 
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
-        lot, chance, own = jnp.split(noise, [1, 1 + self._chance.noise_size])
-        design, logits = self.policy.suggest(state, own)
-        return jnp.where(lot < self.share, self._chance.suggest(state, chance)[0], design), logits
+        ours, theirs = jnp.split(noise, [1 + self._chance.noise_size])
+        design, logits = self.policy.suggest(state, theirs)
+        return jnp.where(*self.slip(state, ours), design), logits
+
+    def slip(self, state: State, noise: Array) -> tuple[Array, Array]:
+        """Whether this trial's design is replaced, and by what."""
+        return noise[0] < self.share, self._chance.suggest(state, noise[1:])[0]

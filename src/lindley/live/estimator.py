@@ -18,7 +18,7 @@ from lindley.live.networks.reader import Reader
 
 SCORES = np.linspace(-4, 4, 33)
 COMPONENTS = 4
-_NODES = np.linspace(-10, 10, 41)  # of the trapezium rule, under a standard logistic
+_NODES = np.linspace(-10, 10, 161)  # of the trapezium rule, under a standard logistic
 _MASSES = softmax(-2 * np.log(np.cosh(_NODES / 2)))
 
 

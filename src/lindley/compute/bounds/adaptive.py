@@ -13,8 +13,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, random
 from jax.nn import log_softmax, logsumexp
+from jax.scipy.stats import logistic
 
-from lindley.compute.amortise import Amortiser, log_logistic
+from lindley.compute.amortise import Amortiser
 from lindley.compute.bounds.base import Free, own_likelihood, weigh
 from lindley.compute.bounds.contrastive import Contrastive, bounds_from
 from lindley.compute.model import Model
@@ -47,6 +48,7 @@ class Adaptive(Contrastive):
             amortiser = Amortiser(
                 policy,
                 model,
+                model.survey.scales,
                 trials,
                 _Proposal.outputs(moving.sum()),
                 lambda outputs, truth: _Proposal(outputs, len(truth)).log_density(truth[:, None])[
@@ -96,7 +98,7 @@ class _Proposal:
         white = list(scaled.swapaxes(0, 1))
         for i, j, coupling in self.pairs:
             white[i] += coupling * scaled[:, j]
-        each = sum(map(log_logistic, white)) - self.log_scales.sum(1, keepdims=True)
+        each = sum(map(logistic.logpdf, white)) - self.log_scales.sum(1, keepdims=True)
         return logsumexp(self.log_shares + each, 0)
 
     def sample(self, key: Array, count: int) -> Array:

@@ -17,6 +17,7 @@ from jax import Array, lax, random
 from jax.nn import log_softmax, softmax
 
 from lindley.compute.bounds.base import Free
+from lindley.compute.disturbed import DISTURBED
 from lindley.compute.gain import expected_gain, normalised
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
@@ -68,7 +69,8 @@ class Lookahead(Objective):
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 5)
         truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.count // PROPOSALS)
-        trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth), blur=blur)
+        noise = {"blur": blur, "disturbed": DISTURBED * policy.network.adaptive}
+        trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth), **noise)
         fixed = lax.stop_gradient(trace)
         rollouts = Rollouts(truth, fixed.designs, fixed.outcomes)
         nudges, nudged = self._nudge(policy, keys[3], fixed)

@@ -11,7 +11,7 @@ from lindley import limits
 from lindley.compute.check import require_usable
 from lindley.compute.evaluate import evaluate
 from lindley.compute.model import Model, require_model
-from lindley.compute.training.estimates import fit_estimator
+from lindley.compute.training.estimates import with_estimator
 from lindley.compute.training.learner import Learner
 from lindley.compute.training.methods import Method, resolve
 from lindley.compute.training.schedule import Run
@@ -59,10 +59,7 @@ def train(
         if estimates:
             report(run.taken, run.taken, "learning to estimate")
             rounds = min(math.ceil(run.taken / _STEPS_PER_ROUND), _MOST_ROUNDS)
-            estimator, calibration = fit_estimator(policy, model, estimate_key, rounds)
-            policy = dataclasses.replace(
-                policy, estimator=estimator, record={"calibration": calibration}
-            )
+            policy = with_estimator(policy, model, estimate_key, rounds)
         report(run.taken, run.taken, "scoring")
         score = evaluate(policy, model, rollouts=_SCORED_ROLLOUTS, seed=seed, progress=False)
         report(run.taken, run.taken, f"{score.lower:.2f} nats")

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
 
+from lindley.compute.disturbed import Disturbed
 from lindley.compute.model import Model
 from lindley.compute.noise import philox
 from lindley.compute.simulate import batch_last, run_trials
@@ -60,23 +61,30 @@ def unroll(
     thetas: Array,
     outcomes: Array | None = None,
     blur: Array | float = 0.0,
+    disturbed: float = 0.0,
 ) -> Trace:
     """One rollout for each theta (width, rollouts). Picks are drawn from their logits.
 
     Args:
         outcomes: Shape (trials, size, rollouts), to be used in place of simulated ones.
         blur: The standard deviation of noise on the points.
+        disturbed: The share of designs that are replaced by random ones.
     """
     smooth = ~np.isin(np.arange(policy.space.size), flow.rough)
     low, high = (policy.scales.point(end) for end in policy.space.span)
 
+    lab = Disturbed(policy, disturbed)
+
     def rollout(keys: Array, jitters: Array, theta: Array, given: Array | None) -> Trace:
         def trial(state: State, inputs: Any) -> tuple[State, Trace]:
-            (outcome_key, *pick_keys), jitter, outcome = inputs
+            (outcome_key, slip_key, *pick_keys), jitter, outcome = inputs
             logits, picks, rivals = _explore(policy, state, pick_keys)
             point, scale = policy.network.place(policy.weights, state.memory.network, picks)
             point = _guarded(point + jitter, low, high, flow.cap)
             design = _shown(policy, state, point, picks, logits)
+            if disturbed:
+                slip = lab.slip(state, random.uniform(philox(slip_key), (lab.noise_size,)))
+                design = jnp.where(*slip, design)
             for_model = jnp.where(smooth, design, lax.stop_gradient(design))
             if outcome is None:
                 source = for_model if flow.through_outcomes else lax.stop_gradient(design)
@@ -92,7 +100,7 @@ def unroll(
         return run_trials(policy, policy.trials, trial, (keys, jitters, given))
 
     (key, jitter_key), batch = random.split(key), (thetas.shape[1], policy.trials)
-    keys = random.split(key, (*batch, 1 + len(policy.space.unordered)))
+    keys = random.split(key, (*batch, 2 + len(policy.space.unordered)))
     jitters = (blur * random.normal(jitter_key, (*batch, len(low)))).astype("float32")
     return batch_last(jax.vmap(rollout, (0, 0, -1, -1))(keys, jitters, thetas, outcomes))
 
