@@ -13,7 +13,7 @@ import numpy as np
 from jax import random
 
 import lindley
-from lindley.cli.sources import find_policy
+from lindley.cli.sources import find_model
 from lindley.estimate import Estimate
 
 LEVEL = 0.9
@@ -27,7 +27,7 @@ def covered(estimate: Estimate, truth: dict[str, Any]) -> dict[str, float]:
 
 def coverage(name: str, participants: int, seed: int) -> dict[tuple[str, str], list[float]]:
     """For each method and parameter, how much was covered for each participant."""
-    policy, model = find_policy(name, None, None, None)
+    policy, model = lindley.load(name), find_model(name)
     hits, draw = defaultdict(list), jax.jit(model.likelihood.draw)
     prior_key, outcome_key = random.split(random.key(seed))
     with model.precision():
