@@ -92,7 +92,7 @@ def surrogate(objective, policy, count):
 
     def mean(key, weights):
         changed = dataclasses.replace(policy, weights=weights)
-        return objective.surrogate(changed, key, pool, count, 0.0)[0] / count
+        return objective.surrogate(changed, key, pool, count, 99.0)[0] / count
 
     return mean
 

@@ -37,7 +37,7 @@ class Sampled(_Contrastive):
         self.model, self.samples, self.score = model, samples, score
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, age: Array
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 3)
         truth, others = some(keys[0], pool, count), some(keys[1], pool, self.samples)
@@ -68,7 +68,7 @@ class Enumerated(_Contrastive):
         self.histories = np.stack(list(itertools.product(listed.T, repeat=trials)), -1)
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, age: Array
     ) -> tuple[Array, Rollouts]:
         model, samples = self.model, some(key, pool, self.samples + 1)
         latents = jnp.repeat(samples[:, :1], self.histories.shape[-1], 1)

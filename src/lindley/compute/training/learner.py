@@ -22,8 +22,6 @@ from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Weights
 
 _SHARDS = 2  # of a batch. It is fixed, so that the number of cores does not change the policy.
-# Designs start blurred, so that a policy learns the whole task before it zooms in on a part.
-_BLUR = 0.3
 _POOL = 2**16
 _MOST_SKIPPED = 10
 
@@ -33,7 +31,7 @@ class Position(NamedTuple):
 
     weights: Weights
     optimiser: Any
-    blur: float = 0.0
+    age: float = 0.0
 
 
 class Learner:
@@ -68,20 +66,20 @@ class Learner:
 
     def fresh(self, generator: np.random.Generator) -> Position:
         weights = jax.device_put(fresh_weights(self.plans, self.model.space, generator))
-        return Position(weights, self._begin(weights), _BLUR)
+        return Position(weights, self._begin(weights))
 
     def steps(
-        self, position: Position, key: Array, rates: Iterable[float], fade: float
+        self, position: Position, key: Array, rates: Iterable[float], ageing: float
     ) -> Iterator[Position]:
-        """Take a step at each share of the peak learning rate. Each scales the blur by `fade`."""
+        """Take a step at each share of the peak learning rate. Each adds to the age."""
         pool_key, step_key = random.split(key)
         pool, skipped = jax.device_put(self.model.latent.sample(pool_key, _POOL)), 0
         for step, rate in enumerate(rates):
-            shard = partial(self._gradient, position.weights, step_key, pool, position.blur)
+            shard = partial(self._gradient, position.weights, step_key, pool, position.age)
             shards = list(in_parallel(shard, range(step * _SHARDS, (step + 1) * _SHARDS)))
             moved, finite = self._update(position[:2], [own[0] for own in shards], float(rate))
             if finite:
-                position = Position(moved[0], moved[1], position.blur * fade)
+                position = Position(moved[0], moved[1], position.age + ageing)
             elif (skipped := skipped + 1) == _MOST_SKIPPED:
                 raise TrainingError(
                     f"The gradient was NaN or infinite in {skipped} of the last {step + 1} steps, "
@@ -96,11 +94,11 @@ class Learner:
             yield position
 
     def _shard_gradient(
-        self, weights: Weights, key: Array, pool: Array, blur: Array, shard: Array
+        self, weights: Weights, key: Array, pool: Array, age: Array, shard: Array
     ) -> Any:
         def surrogate(weights: Weights) -> Any:
             count, own_key = self.method.batch // _SHARDS, random.fold_in(key, shard)
-            return self.objective.surrogate(self.policy(weights), own_key, pool, count, blur)
+            return self.objective.surrogate(self.policy(weights), own_key, pool, count, age)
 
         gradient, rollouts = jax.grad(surrogate, has_aux=True)(weights)
         return gradient, rollouts, own_likelihood(self.model, rollouts)

@@ -14,14 +14,14 @@ class Objective(ABC):
 
     @abstractmethod
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, age: Array
     ) -> tuple[Array, Rollouts]:
         """A number whose gradient in the weights points uphill, and the rollouts behind it.
 
         Args:
             pool: Draws from the prior, as latents.
             count: How many rollouts to simulate.
-            blur: The noise that may be added to points, which falls to zero early in a run.
+            age: How long the weights have trained, in units of a few hundred steps.
         """
 
     @property

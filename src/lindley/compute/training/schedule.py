@@ -19,13 +19,14 @@ from lindley.progress import Report
 
 _WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
 _FEWEST_STEPS, _MOST_STEPS = 500, 12_000
-_USUAL_STEPS = 1000
-_STEPS_PER_NAT = 200  # a run that has more to learn gets longer
+_USUAL_STEPS = 2000
+_STEPS_PER_NAT = 160  # a run that has more to learn gets longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
-_BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
-_RACE = 0.33  # the share of a run by which a poor start shows
+_AGE_STEPS = 250  # in a unit of age
+_RACE = 0.28  # the share of a run by which a poor start shows
 _STARTS = 3
+_NATS_PER_RIVAL = 5.5  # a task with more to learn has more parts that a start can miss
 _COLLAPSE = 0.1  # the share of the best score whose loss is a collapse
 
 
@@ -54,7 +55,7 @@ class Run:
         affordable = np.clip(_WORK / self.learner.work, _FEWEST_STEPS, _MOST_STEPS)
         self._most = self.steps or math.ceil(self.learner.method.effort * affordable)
         self._expected, self._boldness = self._most, 1.0
-        self._fade = math.exp(-1 / min(_BLUR_STEPS, self._most / 16))
+        self._ageing = 1 / min(_AGE_STEPS, self._most / 16)
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
@@ -80,7 +81,8 @@ class Run:
     def _race(self, generator: np.random.Generator) -> tuple[Checkpoint, int]:
         """The best of some fresh starts, and the steps that each had.
 
-        If the length of the run is given, another start is tried only while none has learnt.
+        A start that has learnt nothing is always replaced. If the length of the run is given, one
+        that has learnt gets no rival.
         """
         warm = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
         rates, length = np.minimum(1, 2 * np.arange(1, warm + 1) / warm), 0
@@ -94,7 +96,8 @@ class Run:
             starts.append(start)
             best = max(starts, key=lambda checkpoint: checkpoint.gains.mean())
             learnt = clearly_above(best.gains, self.validate(self.learner.policy(fresh.weights)))
-            if (learnt and self.steps) or len(starts) == _STARTS or warm < _WARM_STEPS:
+            enough = self.steps or len(starts) > best.gains.mean() / _NATS_PER_RIVAL
+            if (learnt and enough) or len(starts) == _STARTS or warm < _WARM_STEPS:
                 return best, length
             self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
 
@@ -112,7 +115,7 @@ class Run:
     def _train(self, position: Position, rates: np.ndarray) -> Checkpoint:
         note = f"at least {self.curve[-1]['nats']:.2f} nats" if self.curve else ""
         key = random.fold_in(self.key, self.taken)
-        for moved in self.learner.steps(position, key, self._boldness * rates, self._fade):
+        for moved in self.learner.steps(position, key, self._boldness * rates, self._ageing):
             position, self.taken = moved, self.taken + 1
             self.report(self.taken, max(self._expected, self.taken), note)
         gains = self.validate(self.learner.policy(position.weights))

@@ -46,7 +46,8 @@ def covariance(model: Model, thetas: Array, weights: Array, design: Array, outco
     else:
         each = jnp.broadcast_to(outcome, (len(outcome), *weights.shape[1:]))
         pull = jax.grad(lambda outcome: likelihood(thetas, design, outcome).sum())(each)
-        pull -= (weights * pull).sum(-1, keepdims=True)
+        pull = lax.optimization_barrier(pull)  # or XLA would work it out twice
+        pull -= jnp.einsum("ibn,bn->ib", pull, weights[0], precision="highest")[..., None]
     for end, _ in model.traits.ends:
         pull = jnp.where(outcome == end, 0, pull)
     slope = jax.grad(lambda x: (weights * pull * likelihood.carried(thetas, x, outcome)).sum())
