@@ -26,6 +26,7 @@ from lindley.live.session import Session
 from lindley.live.stopping import Stop
 from lindley.score import Score
 from lindley.version import __version__
+from lindley.web.export import export
 
 if TYPE_CHECKING:
     from lindley import baselines, models
@@ -66,6 +67,7 @@ __all__ = [
     "baselines",
     "check",
     "evaluate",
+    "export",
     "load",
     "models",
     "posterior",
