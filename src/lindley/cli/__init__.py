@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 import lindley
+from lindley.cli.export import export
 from lindley.cli.fit import fit
 from lindley.cli.options import ModelSource, Seed, Targets, Trials
 from lindley.cli.run import run
@@ -103,6 +104,7 @@ def evaluate(
 
 app.command()(run)
 app.command()(fit)
+app.command()(export)
 
 
 def main() -> None:

@@ -7,10 +7,18 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 import numpy as np
-from typer import Argument, Option
+from typer import Option
 
 import lindley
-from lindley.cli.options import Trials
+from lindley.cli.options import (
+    Answers,
+    LeastTrials,
+    PolicySource,
+    Question,
+    StopSd,
+    Trials,
+    stopping_rule,
+)
 from lindley.live.outcomes import OutcomeSpace
 from lindley.live.wording import Wording
 
@@ -18,32 +26,22 @@ _KEYS = "Type each answer and press Enter. Or: u undoes the last, s skips one, q
 
 
 def run(
-    policy: Annotated[str, Argument(help="A policy file, or a bundled policy's name.")],
+    policy: PolicySource,
     participant: Annotated[str | None, Option(help="Who takes part.")] = None,
     log: Annotated[
         Path | None,
         Option(help="Resumed if it exists. By default it is named after the participant, or new."),
     ] = None,
-    question: Annotated[
-        str | None, Option(help="A template, such as '{amount} now, or 100 in {delay:duration}?'")
-    ] = None,
-    answers: Annotated[
-        list[str] | None,
-        Option("--answer", help="A template for one outcome. Repeat it for each, from the least."),
-    ] = None,
+    question: Question = None,
+    answers: Answers = None,
     trials: Trials = None,
-    stop_sd: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=SD", help="Stop once this parameter's sd is so small. Repeatable."),
-    ] = None,
-    least_trials: Annotated[
-        int | None, Option(help="With --stop-sd, the fewest trials to run.")
-    ] = None,
+    stop_sd: StopSd = None,
+    least_trials: LeastTrials = None,
     csv: Annotated[Path | None, Option(help="Write the trials to this table too.")] = None,
 ) -> None:
     """Run an experiment at the terminal. Each answer is on disk at once, and a run can resume."""
     chosen = lindley.load(policy)
-    wording, stop = Wording(chosen, question, answers), _stop(stop_sd, least_trials)
+    wording, stop = Wording(chosen, question, answers), stopping_rule(stop_sd, least_trials)
     log = log or _log_name(policy, participant)
     if csv and csv.suffix.lower() != ".csv":
         raise lindley.SettingError(f"--csv names a table, so it must end in .csv, not {csv}.")
@@ -108,20 +106,6 @@ def _outcome(reply: str, outcomes: OutcomeSpace) -> Any:
     except ValueError:
         wanted = f"{outcomes}, with spaces between" if outcomes.shape else outcomes
         raise lindley.SessionError(f"Type {wanted}; or u, s or q. Not {reply!r:.40}.") from None
-
-
-def _stop(pairs: list[str] | None, least_trials: int | None) -> lindley.Stop | None:
-    if not pairs and least_trials is None:
-        return None
-    if not pairs or least_trials is None:
-        raise lindley.SettingError("A stopping rule needs both --stop-sd and --least-trials.")
-    try:
-        sd = {name: float(limit) for name, limit in (pair.rsplit("=", 1) for pair in pairs)}
-    except ValueError:
-        raise lindley.SettingError(
-            f"--stop-sd takes NAME=SD, such as log_k=0.3, not {' '.join(pairs)}."
-        ) from None
-    return lindley.Stop(sd, least_trials)
 
 
 def _log_name(policy: str, participant: str | None) -> Path:
