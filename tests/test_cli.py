@@ -40,6 +40,7 @@ def test_a_users_file_is_checked_trained_scored_and_run(command):
     names = {"lindley": lindley, "run_trial": lambda design: design["level"] > -20}
     exec(USE[USE.index("session =") :], names)
     assert len(names["session"].outcomes) == 4
+    assert set(names["session"].estimate().mean) == {"threshold", "slope"}
 
 
 def test_a_bundled_policy_finds_its_model(command):
@@ -70,6 +71,7 @@ def test_the_demo_shows_the_policy_ahead(command):
         ("check broken.py", "failed at line 2: NameError"),
         ("evaluate contrast.py", "not a policy file"),
         ("evaluate random", "Name the model"),
+        ("compare discounting --out contrast.py", "must end in .html"),
     ],
 )
 def test_bad_input_gets_one_line_that_names_the_cause(command, line, message):

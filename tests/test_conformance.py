@@ -14,6 +14,8 @@ import lindley
 from lindley import Choice, Integer, Items, Levels, Real
 from lindley.compute.panel import Panel
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 TRIALS = 6
 ROWS = [{"text": f"item {i}", "x": i / 4 - 1, "pair": [i, 1]} for i in range(8)]
 

@@ -14,6 +14,8 @@ from lindley.compute.batching import broadcast
 from lindley.compute.distributions import draw, log_density
 from lindley.compute.scalarise import scalarise
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 TABLE = np.arange(12.0, dtype="f4").reshape(3, 4)
 FUNCTIONS = {
     "distances": lambda x: (1 / (0.1 + ((x.reshape(3, 2) - x[:2][None]) ** 2).sum(1))).sum(),

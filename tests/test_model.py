@@ -13,6 +13,8 @@ from jax import random
 import lindley
 from lindley.compute.prior import Prior
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 @pytest.mark.parametrize(
     "prior",

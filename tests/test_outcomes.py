@@ -13,6 +13,8 @@ import lindley
 from lindley.compute.training.lookahead import Lookahead
 from lindley.live.networks import Fixed
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 THETAS = stats.norm.ppf((np.arange(1000) + 0.5) / 1000)[:, None]
 COUNTS = np.arange(400)[None, :]
 

@@ -66,6 +66,7 @@ def test_damage_anywhere_is_reported_or_harmless(saved):
         (lambda header: header.pop("scales"), "lacks 'scales'"),
         (lambda header: header["network"].update(kind="os.system"), "unknown kind"),
         (lambda header: header["network"].update(width=10**9), "has shape"),
+        (lambda header: header["estimator"]["quantiles"].pop(), "quantiles has shape"),
         (lambda header: header.update(trials=-1), "trials must be"),
     ],
 )
@@ -89,7 +90,9 @@ def test_an_oversized_file_is_refused_even_if_it_packs_small(saved):
 
 
 def test_a_missing_file_lists_the_bundled_policies():
-    with pytest.raises(lindley.PolicyFileError, match="death-process, discounting, location"):
+    with pytest.raises(
+        lindley.PolicyFileError, match="death-process, discounting, discounting-survey"
+    ):
         lindley.load("discountng")
 
 

@@ -1,12 +1,14 @@
 """The staircase handler, inside the real PsychoPy's `ExperimentHandler`."""
 
 import csv
+import importlib.util
 import pickle
 import subprocess
 import sys
 
 import pytest
 from live_helpers import Averager, chance
+from web_helpers import require
 
 import lindley
 from lindley.live import log
@@ -19,7 +21,8 @@ def data(tmp_path_factory):
         for name in ("HOME", "APPDATA"):  # where PsychoPy writes its preferences
             patch.setenv(name, str(tmp_path_factory.mktemp("home")))
         reason = "PsychoPy is not installed. docs/psychopy.md gives a small install."
-        return pytest.importorskip("psychopy.data", reason=reason)
+        require(importlib.util.find_spec("psychopy"), reason)
+        return importlib.import_module("psychopy.data")
 
 
 @pytest.fixture

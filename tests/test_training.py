@@ -15,7 +15,9 @@ from lindley.compute.training.schedule import Run
 
 
 def test_a_seed_fixes_the_policy_and_it_bisects():
-    first, second = (lindley.train(threshold(), 3, steps=400, seed=3) for _ in range(2))
+    first, second = (
+        lindley.train(threshold(), 3, steps=400, seed=3, estimates=False) for _ in range(2)
+    )
     for name, array in first.weights.items():
         np.testing.assert_array_equal(array, second.weights[name])
     assert first.record == second.record
@@ -31,7 +33,7 @@ def test_two_projections_end_at_right_angles(method):
         return dist.Normal(theta["a"] @ jnp.array([jnp.cos(angle), jnp.sin(angle)]), 0.5)
 
     model = lindley.Model({"a": dist.Normal(jnp.zeros(2))}, {"angle": lindley.Real(-2, 2)}, outcome)
-    designs = play(lindley.train(model, 2, method=method, steps=400), [0.3, -0.2])
+    designs = play(lindley.train(model, 2, method=method, steps=400, estimates=False), [0.3, -0.2])
     rows = [[np.cos(design["angle"]), np.sin(design["angle"])] for design in designs]
     assert linear_information(rows, 0.5) > 0.97 * linear_information(np.eye(2), 0.5)
 
@@ -47,7 +49,7 @@ def test_fields_with_no_slope_reach_their_optimum_under_a_cap():
 
     design = {"n": lindley.Integer(0, 5), "side": lindley.Choice(["up", "down", "left"])}
     model = lindley.Model({"a": dist.Normal()}, design, outcome, max_repeats=2)
-    designs = play(lindley.train(model, 3, steps=200), [0.5, -1.0, 2.0])
+    designs = play(lindley.train(model, 3, steps=200, estimates=False), [0.5, -1.0, 2.0])
     assert designs[:2] == [{"n": 3, "side": "down"}] * 2 != designs[1:]
 
 
@@ -102,9 +104,9 @@ class Scripted:
     def policy(self, weights):
         return weights
 
-    def steps(self, position, key, rates, ageing):
+    def steps(self, position, key, rates, ageing, boldness):
         for rate in rates:
-            self.rates.append(rate)
+            self.rates.append(boldness * rate)
             yield (position := Position((position.weights[0], position.weights[1] + 1), None))
 
 
@@ -140,6 +142,20 @@ def test_after_a_collapse_the_run_goes_back_and_slows_down():
     assert 300 < steps < 500
     assert any("collapsed" in point.get("action", "") for point in run.curve)
     assert max(run.learner.rates[600:]) < 0.7
+
+
+def test_a_slip_is_taken_back_at_the_same_rate():
+    run, (_, steps) = scripted(
+        lambda start, steps: min(steps, 300) / 30 - 0.5 * (steps > 500), 2000
+    )
+    assert 300 <= steps <= 500
+    assert "slipped: went back" in [point.get("action") for point in run.curve]
+    assert max(run.learner.rates[600:]) == 1
+
+
+def test_a_run_whose_starts_all_stall_says_so():
+    with pytest.warns(UserWarning, match="None of 3 starts"):
+        scripted(lambda start, steps: 1.0)
 
 
 def test_a_run_with_more_to_learn_is_longer_and_steps_are_exact():

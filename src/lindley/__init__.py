@@ -29,10 +29,12 @@ from lindley.version import __version__
 from lindley.web.export import export
 
 if TYPE_CHECKING:
-    from lindley import baselines, models
+    from lindley import baselines, models, plots
     from lindley.compute.check import check
     from lindley.compute.clipped import Clipped
+    from lindley.compute.comparing.compare import compare
     from lindley.compute.evaluate import evaluate
+    from lindley.compute.fit import fit
     from lindley.compute.greedy import Greedy
     from lindley.compute.model import Model
     from lindley.compute.posterior import posterior
@@ -66,10 +68,13 @@ __all__ = [
     "__version__",
     "baselines",
     "check",
+    "compare",
     "evaluate",
     "export",
+    "fit",
     "load",
     "models",
+    "plots",
     "posterior",
     "train",
 ]
@@ -81,8 +86,11 @@ _COMPUTE = {
     "Paper": "compute.training.methods",
     "baselines": "baselines",
     "check": "compute.check",
+    "compare": "compute.comparing.compare",
     "evaluate": "compute.evaluate",
+    "fit": "compute.fit",
     "models": "models",
+    "plots": "plots",
     "posterior": "compute.posterior",
     "train": "compute.training.train",
 }
@@ -94,7 +102,7 @@ def __getattr__(name: str) -> Any:
     try:
         module = importlib.import_module(f"lindley.{_COMPUTE[name]}")
     except ModuleNotFoundError as error:
-        if error.name not in ("jax", "numpyro", "optax", "scipy"):
+        if error.name not in ("jax", "numpyro", "optax", "scipy", "matplotlib"):
             raise
         raise LindleyError(
             f"lindley.{name} needs {error.name}, which is not installed. Training and scoring need "

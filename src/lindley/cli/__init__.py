@@ -6,12 +6,21 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import lindley
+from lindley.cli.compare import compare
 from lindley.cli.export import export
 from lindley.cli.fit import fit
-from lindley.cli.options import ModelSource, Seed, Targets, Trials
+from lindley.cli.options import (
+    ModelSource,
+    Rollouts,
+    ScoredPolicy,
+    ScoringModel,
+    Seed,
+    Targets,
+    Trials,
+)
 from lindley.cli.run import run
 from lindley.cli.sources import find_model, find_policy, model_name
 from lindley.live import atomic
@@ -83,16 +92,14 @@ def train(
 
 @app.command()
 def evaluate(
-    policy: Annotated[
-        str, Argument(help="A policy file, a bundled policy's name, 'random' or 'greedy'.")
-    ],
-    model: Annotated[
-        str | None, Argument(help="As for train. By default, the built-in model that fits.")
-    ] = None,
-    estimator: Annotated[str, Option(help="auto, contrastive, annealed or quadrature.")] = "auto",
+    policy: ScoredPolicy,
+    model: ScoringModel = None,
+    estimator: Annotated[
+        str, Option(help="auto, contrastive, adaptive, annealed or quadrature.")
+    ] = "auto",
     trials: Trials = None,
     target: Targets = None,
-    rollouts: Annotated[int, Option(help="The number of simulated participants.")] = 1024,
+    rollouts: Rollouts = 1024,
     samples: Annotated[int | None, Option(help="The size of a named estimator.")] = None,
     seed: Seed = 0,
 ) -> None:
@@ -102,6 +109,7 @@ def evaluate(
     print(lindley.evaluate(chosen, found, estimator=estimator, progress=True, **sizes))  # type: ignore[arg-type]
 
 
+app.command()(compare)
 app.command()(run)
 app.command()(fit)
 app.command()(export)

@@ -24,7 +24,7 @@ def show(seed: int) -> None:
     lindley.check(model)
     with ThreadPoolExecutor(1) as background:  # compilation is most of the wait, so overlap it
         rivals = background.submit(_rivals, model, seed)
-        policy = lindley.train(model, steps=400, seed=seed, progress=True)
+        policy = lindley.train(model, steps=400, seed=seed, estimates=False, progress=True)
         scores: dict[str, Any] = {**rivals.result(), "Trained policy": policy.score}
     table = Table("Design", "Lower bound", "Upper bound", "Standard error")
     table.title = "Information gained, in nats"
@@ -36,7 +36,9 @@ def show(seed: int) -> None:
 
 def _rivals(model: Model, seed: int) -> dict[str, Any]:
     chance = lindley.evaluate(lindley.baselines.random(model), model, seed=seed, progress=False)
-    fixed = lindley.train(model, method="fixed", steps=120, seed=seed, progress=False)
+    fixed = lindley.train(
+        model, method="fixed", steps=120, seed=seed, estimates=False, progress=False
+    )
     return {"Random": chance, "Fixed": fixed.score}
 
 

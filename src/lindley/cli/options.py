@@ -10,6 +10,14 @@ ModelSource = Annotated[
     str, Argument(metavar="MODEL", help="A built-in model's name, or file.py[:name].")
 ]
 PolicySource = Annotated[str, Argument(help="A policy file, or a bundled policy's name.")]
+ScoredPolicy = Annotated[
+    str,
+    Argument(help="A policy file, a bundled policy's name, or random, greedy, kirby or frye."),
+]
+ScoringModel = Annotated[
+    str | None, Argument(help="As for train. By default, the built-in model that fits.")
+]
+Rollouts = Annotated[int, Option(help="The number of simulated participants.")]
 Trials = Annotated[int | None, Option(help="The length of the experiment.")]
 Seed = Annotated[int, Option(help="Fixes every random number.")]
 Targets = Annotated[

@@ -13,6 +13,8 @@ from lindley.live.space import DesignSpace
 if TYPE_CHECKING:
     from lindley.compute.model import Model
 
+_FROM_MODEL, _QUESTIONNAIRES = ("random", "greedy"), ("kirby", "frye")
+
 
 def model_name(source: str) -> str:
     path, name = _split(source)
@@ -36,11 +38,11 @@ def find_policy(
     source: str, model_source: str | None, targets: list[str] | None, trials: int | None
 ) -> tuple[lindley.Policy, "Model"]:
     """A policy, and the model to score it on. The targets default to those of its training."""
-    if source in ("random", "greedy"):
+    if source in _FROM_MODEL + _QUESTIONNAIRES:
         if model_source is None:
-            raise ModelError(f"Name the model too: lindley evaluate {source} MODEL")
+            raise ModelError(f"Name the model too, after the policy: {source} MODEL")
         model = find_model(model_source, targets)
-        return getattr(lindley.baselines, source)(model, trials), model
+        return named_policy(source, model, trials), model
     policy = lindley.load(source)
     trained = policy.record.get("model", {})
     model = find_model(model_source) if model_source else _built_in(policy.space, trained, source)
@@ -53,11 +55,20 @@ def find_policy(
     return policy, model.replace(targets=targets) if targets else model
 
 
+def named_policy(source: str, model: "Model", trials: int | None) -> lindley.Policy:
+    """A baseline for the model, or a policy that is loaded."""
+    if source in _FROM_MODEL:
+        return getattr(lindley.baselines, source)(model, trials)
+    return (
+        getattr(lindley.baselines, source)() if source in _QUESTIONNAIRES else lindley.load(source)
+    )
+
+
 def _built_in(space: DesignSpace, trained: dict[str, Any], source: str) -> "Model":
     for model in map(find_model, lindley.models.__all__):
         if model.space == space and model.traits.fingerprint == trained.get("fingerprint"):
             return model
-    raise ModelError(f"Name the model to score the policy on: lindley evaluate {source} MODEL")
+    raise ModelError(f"Name the model to score the policy on, after the policy: {source} MODEL")
 
 
 def _split(source: str) -> tuple[Path, str | None]:
@@ -68,6 +79,7 @@ def _split(source: str) -> tuple[Path, str | None]:
 def _from_file(path: Path, name: str | None) -> "Model":
     if not path.is_file():
         raise ModelError(f"There is no file at {path}.")
+    lindley.Model  # noqa: B018 (without JAX this says why, before the file's own imports fail)
     sys.path.insert(0, str(path.resolve().parent))  # as Python does for a script
     try:
         found = _choose(runpy.run_path(str(path)), path, name)

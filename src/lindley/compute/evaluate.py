@@ -45,12 +45,10 @@ def evaluate(
         seed: Fixes the participants, whatever the policy.
         progress: Whether to show a progress bar. By default, at a terminal or in a notebook.
     """
-    _require_match(policy, require_model(model))
+    require_match(policy, require_model(model))
     trials = policy.horizon(trials)
-    rollouts = limits.whole("rollouts", rollouts, limits.ROLLOUTS, least=2)
+    rollouts = require_room(model, trials, rollouts)
     seed = limits.whole("seed", seed, limits.SEED, least=0)
-    if rollouts * trials * (model.space.size + policy.outcome_space.size) > limits.SIMULATED:
-        raise SettingError(f"{rollouts:,} rollouts of {trials} trials would not fit in memory.")
     chosen = _named(estimator, samples)
     with model.precision(), reporting(progress, "Scoring") as report:
         panel = Panel(model, trials, rollouts, random.key(seed))
@@ -62,7 +60,7 @@ def evaluate(
         for group in panel.play(policy):
             groups.append(group)
             report(len(groups), 2 * panel.groups, "simulating")
-        chosen = chosen or _tight_estimator(panel, groups[:_PILOT_GROUPS])
+        chosen = chosen or tight_estimator(panel, groups)
         for term in panel.bracket(chosen, groups):
             terms.append(term)
             report(panel.groups + len(terms), 2 * panel.groups, chosen.name)
@@ -72,16 +70,24 @@ def evaluate(
     return Score(*means, *errors, chosen.name, chosen.samples, trials, rollouts, notes, gains)  # type: ignore[call-arg]
 
 
-def _require_match(policy: Policy, model: Model) -> None:
+def require_match(policy: Policy, model: Model) -> None:
     if not isinstance(policy, Policy):
         raise SettingError(
-            f"evaluate() needs a policy, not {policy!r:.80}. Read one with lindley.load(path)."
+            f"A policy is needed, not {policy!r:.80}. Read one with lindley.load(path)."
         )
     if mismatch := policy.space.mismatch(model.space):
         raise SettingError(f"The policy's designs do not fit this model: {mismatch}.")
     ours, theirs = policy.outcome_space, model.traits.outcome_space
     if not ours.covers(theirs):
         raise SettingError(f"The policy takes an outcome that is {ours}; the model's is {theirs}.")
+
+
+def require_room(model: Model, trials: int, rollouts: int) -> int:
+    """The checked number of rollouts."""
+    rollouts = limits.whole("rollouts", rollouts, limits.ROLLOUTS, least=2)
+    if rollouts * trials * (model.space.size + model.traits.outcome_space.size) > limits.SIMULATED:
+        raise SettingError(f"{rollouts:,} rollouts of {trials} trials would not fit in memory.")
+    return rollouts
 
 
 def _named(estimator: str, samples: int | None) -> Estimator | None:
@@ -103,8 +109,9 @@ def _gap(gains: np.ndarray) -> float:
     return float(np.mean(gains[1] - gains[0]))
 
 
-def _tight_estimator(panel: Panel, pilot: Sequence[Rollouts]) -> Estimator:
+def tight_estimator(panel: Panel, groups: Sequence[Rollouts]) -> Contrastive | Annealed:
     """Try estimators of rising cost on a few rollouts, until one is tight or the budget is met."""
+    pilot = groups[:_PILOT_GROUPS]
     most = _WORK / (_ROLLOUTS * (panel.trials * panel.model.cost + 40 * panel.model.latent.size))
     gains = panel.gains(Contrastive(2**14), pilot)
     if _gap(gains) <= _wanted_gap(gains):

@@ -48,6 +48,7 @@ class Prior:
         self._parameters = {name: _parameter(name, d) for name, d in distributions.items()}
         self.names = [name for name, p in self._parameters.items() for _ in range(p.size)]
         """The parameter behind each element of a latent."""
+        self.shapes = {name: p.shape for name, p in self._parameters.items()}
         self.size, self.width = len(self.names), size
         """The lengths of a latent and of a theta."""
         self._unpack_one = scalarise(self._unpack)

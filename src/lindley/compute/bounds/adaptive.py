@@ -16,8 +16,8 @@ from jax.nn import log_softmax, logsumexp
 from jax.scipy.stats import logistic
 
 from lindley.compute.amortise import Amortiser
-from lindley.compute.bounds.base import Free, own_likelihood, weigh
-from lindley.compute.bounds.contrastive import Contrastive, bounds_from
+from lindley.compute.bounds.base import Estimator, Free, own_likelihood, weigh
+from lindley.compute.bounds.contrastive import bounds_from
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.errors import SettingError
@@ -31,7 +31,7 @@ _BLOCK = 512
 
 
 @dataclass(frozen=True)
-class Adaptive(Contrastive):
+class Adaptive(Estimator):
     samples: int = 2**14
     readers: dict[Free, Any] = field(default_factory=dict, compare=False, repr=False)
     name = "adaptive"
@@ -59,9 +59,6 @@ class Adaptive(Contrastive):
             )
             readers[free] = amortiser, amortiser.fit(key, _ROUNDS)
         return replace(self, readers=readers)
-
-    def saturated(self, gains: np.ndarray) -> bool:
-        return False
 
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
         outputs, own, own_weight = _read(free, *self.readers[free], rollouts)

@@ -18,7 +18,7 @@ import numpy as np
 from jax import Array, lax, random
 from jax.nn import logsumexp
 
-from lindley.compute.bounds.base import Estimator, Free, hold, weigh
+from lindley.compute.bounds.base import Count, Estimator, Free, hold, weigh
 from lindley.compute.gain import systematic
 from lindley.compute.model import Model
 from lindley.compute.particles import (
@@ -40,6 +40,7 @@ class Annealed(Estimator):
     """`samples` is the number of temperatures that each chain passes through."""
 
     samples: int = 16384
+    trials: int | None = None  # to score only the first so many
     name = "annealed"
 
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
@@ -48,17 +49,25 @@ class Annealed(Estimator):
         draws = model.latent.sample(draw_key, (CHAINS + scouts) * count)
         draws = draws.reshape(len(draws), -1, count)
         moves = -(-self.samples // _STAGES)
-        return np.asarray(_anneal(model, free, walk_key, rollouts, draws, moves), float)
+        return np.asarray(
+            _anneal(model, free, walk_key, rollouts, draws, moves, self.trials), float
+        )
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _anneal(
-    model: Model, free: Free, key: Array, rollouts: Rollouts, draws: Array, moves: Array
+    model: Model,
+    free: Free,
+    key: Array,
+    rollouts: Rollouts,
+    draws: Array,
+    moves: Array,
+    trials: Count,
 ) -> Array:
     truth, designs, outcomes = (array[..., None, :] for array in rollouts)
 
     def weigh_free(latents: Array) -> Particles:
-        return weigh(model, designs, outcomes, hold(latents, truth, free))
+        return weigh(model, designs, outcomes, hold(latents, truth, free), trials)
 
     start = weigh_free(draws.at[:, :1].set(truth))
     chains = Particles(*(x[..., :CHAINS, :] for x in start))

@@ -17,6 +17,9 @@ from lindley.live.policy import Policy
 Free: TypeAlias = tuple[bool, ...] | None
 """The elements of a latent to integrate over, with the rest held at the truth. None means all."""
 
+Count: TypeAlias = Array | int | None
+"""How many of the first trials to use. None means all."""
+
 
 class Estimator(ABC):
     name: str
@@ -52,15 +55,21 @@ def hold(latents: Array, truth: Array, free: Free) -> Array:
     return jnp.where(np.reshape(free, (-1, *[1] * (latents.ndim - 1))), latents, truth)
 
 
-def weigh(model: Model, designs: Array, outcomes: Array, latents: Array) -> Particles:
+def weigh(
+    model: Model, designs: Array, outcomes: Array, latents: Array, trials: Count = None
+) -> Particles:
     thetas, log_prior = model.latent.unpack(latents)
-    return Particles(latents, log_prior, tamed(model.likelihood.total(thetas, designs, outcomes)))
+    return Particles(
+        latents, log_prior, tamed(model.likelihood.total(thetas, designs, outcomes, trials))
+    )
 
 
-def against_shared(model: Model, rollouts: Rollouts, latents: Array, free: Free) -> Particles:
+def against_shared(
+    model: Model, rollouts: Rollouts, latents: Array, free: Free, trials: Count = None
+) -> Particles:
     """Weigh every rollout against the same latents (size, count): batch (rollouts, count)."""
     truth, designs, outcomes = (array[..., None] for array in rollouts)
-    return weigh(model, designs, outcomes, hold(latents[:, None], truth, free))
+    return weigh(model, designs, outcomes, hold(latents[:, None], truth, free), trials)
 
 
 @partial(jax.jit, static_argnums=0)

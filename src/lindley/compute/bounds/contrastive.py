@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array, random
 from jax.nn import logsumexp
 
-from lindley.compute.bounds.base import Estimator, Free, against_shared, own_likelihood
+from lindley.compute.bounds.base import Count, Estimator, Free, against_shared, own_likelihood
 from lindley.compute.model import Model
 from lindley.compute.prior import BLOCK
 from lindley.compute.simulate import Rollouts
@@ -22,6 +22,7 @@ class Contrastive(Estimator):
     """The lower bound cannot pass log(samples + 1). Memory does not grow with `samples`."""
 
     samples: int = 2**16
+    trials: int | None = None  # to score only the first so many
     name = "contrastive"
 
     def saturated(self, gains: np.ndarray) -> bool:
@@ -31,9 +32,9 @@ class Contrastive(Estimator):
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
         def block(start: int) -> Array:
             latents = model.latent.sample(random.fold_in(key, start), BLOCK)
-            return _block(model, free, rollouts, latents, self.samples - start)
+            return _block(model, free, rollouts, latents, self.samples - start, self.trials)
 
-        own = np.asarray(own_likelihood(model, rollouts), float).sum(0)
+        own = np.asarray(own_likelihood(model, rollouts), float)[: self.trials].sum(0)
         return bounds_from(own, own, map(block, range(0, self.samples, BLOCK)), self.samples)
 
 
@@ -46,6 +47,8 @@ def bounds_from(own: Any, weighted: Any, blocks: Iterable[Array], samples: int) 
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _block(model: Model, free: Free, rollouts: Rollouts, latents: Array, count: Array) -> Array:
-    log_likelihood = against_shared(model, rollouts, latents, free).log_likelihood
+def _block(
+    model: Model, free: Free, rollouts: Rollouts, latents: Array, count: Array, trials: Count
+) -> Array:
+    log_likelihood = against_shared(model, rollouts, latents, free, trials).log_likelihood
     return logsumexp(jnp.where(jnp.arange(BLOCK)[None, :] < count, log_likelihood, -jnp.inf), 1)

@@ -16,6 +16,7 @@ from lindley.compute.bounds.base import own_likelihood
 from lindley.compute.model import Model
 from lindley.compute.panel import require_finite
 from lindley.compute.training.methods import Method
+from lindley.compute.training.objective import Stage
 from lindley.compute.weights import fresh_weights
 from lindley.errors import ModelError, SettingError, TrainingError
 from lindley.live.network_policy import NetworkPolicy
@@ -69,15 +70,22 @@ class Learner:
         return Position(weights, self._begin(weights))
 
     def steps(
-        self, position: Position, key: Array, rates: Iterable[float], ageing: float
+        self, position: Position, key: Array, rates: Iterable[float], ageing: float, boldness: float
     ) -> Iterator[Position]:
-        """Take a step at each share of the peak learning rate. Each adds to the age."""
+        """Take a step at each share of the peak learning rate. Each adds to the age.
+
+        Args:
+            boldness: Scales the peak rate.
+        """
         pool_key, step_key = random.split(key)
         pool, skipped = jax.device_put(self.model.latent.sample(pool_key, _POOL)), 0
         for step, rate in enumerate(rates):
-            shard = partial(self._gradient, position.weights, step_key, pool, position.age)
+            stage = Stage(position.age, float(rate))
+            shard = partial(self._gradient, position.weights, step_key, pool, stage)
             shards = list(in_parallel(shard, range(step * _SHARDS, (step + 1) * _SHARDS)))
-            moved, finite = self._update(position[:2], [own[0] for own in shards], float(rate))
+            moved, finite = self._update(
+                position[:2], [own[0] for own in shards], float(boldness * rate)
+            )
             if finite:
                 position = Position(moved[0], moved[1], position.age + ageing)
             elif (skipped := skipped + 1) == _MOST_SKIPPED:
@@ -94,11 +102,11 @@ class Learner:
             yield position
 
     def _shard_gradient(
-        self, weights: Weights, key: Array, pool: Array, age: Array, shard: Array
+        self, weights: Weights, key: Array, pool: Array, stage: Stage, shard: Array
     ) -> Any:
         def surrogate(weights: Weights) -> Any:
             count, own_key = self.method.batch // _SHARDS, random.fold_in(key, shard)
-            return self.objective.surrogate(self.policy(weights), own_key, pool, count, age)
+            return self.objective.surrogate(self.policy(weights), own_key, pool, count, stage)
 
         gradient, rollouts = jax.grad(surrogate, has_aux=True)(weights)
         return gradient, rollouts, own_likelihood(self.model, rollouts)

@@ -24,16 +24,16 @@ from lindley.compute.gain import expected_gain, normalised
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.compute.training.neighbours import PROPOSALS, Neighbours, neighbours
-from lindley.compute.training.objective import Objective, some
+from lindley.compute.training.objective import Objective, Stage, some
 from lindley.compute.training.slopes import covariance, crossings, own_less_mean
 from lindley.compute.training.unroll import RIVALS, Flow, Trace, unroll
 from lindley.live.fields import Integer
 from lindley.live.network_policy import NetworkPolicy
 
 # A young policy must learn the whole task before it zooms in on a part, so its designs are blurred
-# and it looks far ahead. Later a nearer horizon and a tighter cap give a less noisy slope.
+# and it looks far ahead. As it settles, a nearer horizon and a tighter cap are less noisy.
 _BLUR = 0.3
-_AGES, _DISCOUNTS, _CAPS = np.array([[4.0, 8.0], [0.95, 0.8], [1.0, 0.3]])
+_RATES, _DISCOUNTS, _CAPS = np.array([[0, 1], [0.85, 0.97], [0.5, 1]])
 _FEW = 8  # outcomes: so few are cheap to sum over
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
 _PAIRS = 2  # of nudged points
@@ -69,18 +69,21 @@ class Lookahead(Objective):
         return self.count * (2 + slope + self.rivals * gain) * (2 if self.model.nuisances else 1)
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, age: Array
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, stage: Stage
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 5)
         truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.count // PROPOSALS)
-        noise = {"blur": _BLUR * jnp.exp(-age), "disturbed": DISTURBED * policy.network.adaptive}
-        flow = replace(self.flow, cap=jnp.interp(age, _AGES, _CAPS).astype("float32"))
+        noise = {
+            "blur": _BLUR * jnp.exp(-stage.age),
+            "disturbed": DISTURBED * policy.network.adaptive,
+        }
+        flow = replace(self.flow, cap=jnp.interp(stage.rate, _RATES, _CAPS).astype("float32"))
         trace = unroll(policy, model, flow, keys[2], model.latent.thetas(truth), **noise)
         fixed = lax.stop_gradient(trace)
         rollouts = Rollouts(truth, fixed.designs, fixed.outcomes)
         nudges, nudged = self._nudge(policy, keys[3], fixed)
         rivals = jnp.concatenate([nudged, *(own.designs for own in fixed.rivals)], 1)
-        weigh = partial(_adaptive_weights, jnp.interp(age, _AGES, _DISCOUNTS))
+        weigh = partial(_adaptive_weights, jnp.interp(stage.rate, _RATES, _DISCOUNTS))
         weigh = weigh if policy.network.adaptive else partial(_fixed_weights)
         advise = partial(self._advise, weigh, keys[4], rollouts, draws, rivals)
         advice = advise(None)

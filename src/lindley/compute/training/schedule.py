@@ -5,6 +5,7 @@ on step counts and validation scores, never on the clock, so that a seed fixes t
 """
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -27,7 +28,13 @@ _AGE_STEPS = 250  # in a unit of age
 _RACE = 0.28  # the share of a run by which a poor start shows
 _STARTS = 3
 _NATS_PER_RIVAL = 5.5  # a task with more to learn has more parts that a start can miss
-_COLLAPSE = 0.1  # the share of the best score whose loss is a collapse
+_ROUND = 350  # the most steps between validations, once the race is over
+_SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
+
+_STALLED = (
+    f"None of {_STARTS} starts did clearly better than an untrained network. Either the designs "
+    "hardly matter, or training has stalled: lindley compare will show which."
+)
 
 
 class Checkpoint(NamedTuple):
@@ -62,7 +69,7 @@ class Run:
         latest, climbed = self._race(generator)
         self._best, rising, summit = latest, True, math.ceil(_CLIMB * self._most)
         while climbed < summit and (rising or climbed < _CLIMB * self._deserved(self._best)):
-            length = min(max(_WARM_STEPS, climbed // 4), summit - climbed)
+            length = min(max(_WARM_STEPS, climbed // 4), _ROUND, summit - climbed)
             planned = max(self._deserved(self._best), round((climbed + length) / _CLIMB))
             self._expected = self.taken - climbed + min(planned, self._most)
             before, latest = latest, self._round(latest, np.ones(length))
@@ -70,7 +77,7 @@ class Run:
         settling = min(self._most, round(climbed / _CLIMB)) - climbed
         self._expected = self.taken + settling
         rates = np.linspace(1, 0, settling, endpoint=False)
-        for part in np.array_split(rates, 1 + settling // 800) if settling else []:
+        for part in np.array_split(rates, 1 + settling // _ROUND) if settling else []:
             latest = self._round(latest, part)
         return self._best if clearly_above(self._best.gains, latest.gains) else latest
 
@@ -97,16 +104,22 @@ class Run:
             best = max(starts, key=lambda checkpoint: checkpoint.gains.mean())
             learnt = clearly_above(best.gains, self.validate(self.learner.policy(fresh.weights)))
             enough = self.steps or len(starts) > best.gains.mean() / _NATS_PER_RIVAL
+            if len(starts) == _STARTS and not learnt:
+                warnings.warn(_STALLED, stacklevel=4)
             if (learnt and enough) or len(starts) == _STARTS or warm < _WARM_STEPS:
                 return best, length
             self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
 
     def _round(self, start: Checkpoint, rates: np.ndarray) -> Checkpoint:
-        """Train on. After a collapse, go back to the best checkpoint and take smaller steps."""
+        """Train on. After a slip, go back to the best checkpoint; after a collapse, slow down too.
+
+        The gradient is biased towards what a policy already does well, so a score can drift down.
+        """
         latest = self._train(start.position, rates)
-        if clearly_above(self._best.gains, latest.gains, _COLLAPSE):
-            self.curve[-1]["action"] = "collapsed: went back"
-            self._boldness *= 0.6
+        if clearly_above(self._best.gains, latest.gains, _SLIP):
+            collapsed = clearly_above(self._best.gains, latest.gains, _COLLAPSE)
+            self.curve[-1]["action"] = f"{'collapsed' if collapsed else 'slipped'}: went back"
+            self._boldness *= 0.6 if collapsed else 1
             return self._best
         if latest.gains.mean() > self._best.gains.mean():
             self._best = latest
@@ -115,7 +128,7 @@ class Run:
     def _train(self, position: Position, rates: np.ndarray) -> Checkpoint:
         note = f"at least {self.curve[-1]['nats']:.2f} nats" if self.curve else ""
         key = random.fold_in(self.key, self.taken)
-        for moved in self.learner.steps(position, key, self._boldness * rates, self._ageing):
+        for moved in self.learner.steps(position, key, rates, self._ageing, self._boldness):
             position, self.taken = moved, self.taken + 1
             self.report(self.taken, max(self._expected, self.taken), note)
         gains = self.validate(self.learner.policy(position.weights))

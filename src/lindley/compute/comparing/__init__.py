@@ -1,0 +1,1 @@
+"""Hold policies against each other, on the same simulated participants."""
