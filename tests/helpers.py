@@ -10,7 +10,6 @@ import numpyro.distributions as dist
 from jax import random
 
 import lindley
-from lindley.compute.training.objective import Stage
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks import Anchored
 from lindley.live.policy import Policy
@@ -93,7 +92,7 @@ def surrogate(objective, policy, count):
 
     def mean(key, weights):
         changed = dataclasses.replace(policy, weights=weights)
-        return objective.surrogate(changed, key, pool, count, Stage(99.0, 1.0))[0] / count
+        return objective.surrogate(changed, key, pool, count, 0.0)[0] / count
 
     return mean
 

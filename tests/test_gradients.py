@@ -66,14 +66,14 @@ def as_clipped(model):
     ("recast", "targets"),
     [(None, None), (None, "first"), (as_multivariate, None), (as_clipped, None)],
 )
-def test_the_default_gradient_is_the_slope_of_the_closed_form(recast, targets, monkeypatch):
-    monkeypatch.setattr("lindley.compute.training.lookahead._CAPS", np.full(2, 1e9))
+def test_the_default_gradient_is_the_slope_of_the_closed_form(recast, targets):
     model = linear(2, 0.7, targets)
     model = recast(model) if recast else model
     designs, scales = np.array([[0.6, 0.3], [0.5, -0.2], [0.1, 0.7]]), model.survey.scales
     policy = untrained(model, 3, Fixed())
     policy.weights["points"] = scales.point(designs)
     objective = Lookahead(model)
+    objective.flow = dataclasses.replace(objective.flow, cap=None)
     slope, error = mean_gradient(objective, policy, "points")
     truth = np.zeros_like(designs)
     for index in np.ndindex(*designs.shape):

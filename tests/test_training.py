@@ -104,9 +104,9 @@ class Scripted:
     def policy(self, weights):
         return weights
 
-    def steps(self, position, key, rates, ageing, boldness):
+    def steps(self, position, key, rates, fade):
         for rate in rates:
-            self.rates.append(boldness * rate)
+            self.rates.append(rate)
             yield (position := Position((position.weights[0], position.weights[1] + 1), None))
 
 
@@ -132,7 +132,7 @@ def test_a_stalled_start_is_replaced():
 def test_the_best_of_three_starts_goes_on():
     for lucky in (1, 2, 3):
         _, (start, _) = scripted(
-            lambda start, steps, lucky=lucky: (steps > 0) * (12 + (start == lucky))
+            lambda start, steps, lucky=lucky: (steps > 0) * (22 + (start == lucky))
         )
         assert start == lucky
 

@@ -12,7 +12,7 @@ from lindley import limits
 from lindley.compute.bounds.base import own_likelihood
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
-from lindley.compute.training.objective import Objective, Stage, some
+from lindley.compute.training.objective import Objective, some
 from lindley.compute.training.unroll import Flow, unroll
 from lindley.errors import SettingError
 from lindley.live.network_policy import NetworkPolicy
@@ -37,7 +37,7 @@ class Sampled(_Contrastive):
         self.model, self.samples, self.score = model, samples, score
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, stage: Stage
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 3)
         truth, others = some(keys[0], pool, count), some(keys[1], pool, self.samples)
@@ -68,7 +68,7 @@ class Enumerated(_Contrastive):
         self.histories = np.stack(list(itertools.product(listed.T, repeat=trials)), -1)
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, stage: Stage
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, samples = self.model, some(key, pool, self.samples + 1)
         latents = jnp.repeat(samples[:, :1], self.histories.shape[-1], 1)

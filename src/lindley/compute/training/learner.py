@@ -16,13 +16,14 @@ from lindley.compute.bounds.base import own_likelihood
 from lindley.compute.model import Model
 from lindley.compute.panel import require_finite
 from lindley.compute.training.methods import Method
-from lindley.compute.training.objective import Stage
 from lindley.compute.weights import fresh_weights
 from lindley.errors import ModelError, SettingError, TrainingError
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Weights
 
 _SHARDS = 2  # of a batch. It is fixed, so that the number of cores does not change the policy.
+# Designs start blurred, so that a policy learns the whole task before it zooms in on a part.
+_BLUR = 0.3
 _POOL = 2**16
 _MOST_SKIPPED = 10
 
@@ -32,7 +33,7 @@ class Position(NamedTuple):
 
     weights: Weights
     optimiser: Any
-    age: float = 0.0
+    blur: float = 0.0
 
 
 class Learner:
@@ -67,27 +68,20 @@ class Learner:
 
     def fresh(self, generator: np.random.Generator) -> Position:
         weights = jax.device_put(fresh_weights(self.plans, self.model.space, generator))
-        return Position(weights, self._begin(weights))
+        return Position(weights, self._begin(weights), _BLUR)
 
     def steps(
-        self, position: Position, key: Array, rates: Iterable[float], ageing: float, boldness: float
+        self, position: Position, key: Array, rates: Iterable[float], fade: float
     ) -> Iterator[Position]:
-        """Take a step at each share of the peak learning rate. Each adds to the age.
-
-        Args:
-            boldness: Scales the peak rate.
-        """
+        """Take a step at each share of the peak learning rate. Each scales the blur by `fade`."""
         pool_key, step_key = random.split(key)
         pool, skipped = jax.device_put(self.model.latent.sample(pool_key, _POOL)), 0
         for step, rate in enumerate(rates):
-            stage = Stage(position.age, float(rate))
-            shard = partial(self._gradient, position.weights, step_key, pool, stage)
+            shard = partial(self._gradient, position.weights, step_key, pool, position.blur)
             shards = list(in_parallel(shard, range(step * _SHARDS, (step + 1) * _SHARDS)))
-            moved, finite = self._update(
-                position[:2], [own[0] for own in shards], float(boldness * rate)
-            )
+            moved, finite = self._update(position[:2], [own[0] for own in shards], float(rate))
             if finite:
-                position = Position(moved[0], moved[1], position.age + ageing)
+                position = Position(moved[0], moved[1], position.blur * fade)
             elif (skipped := skipped + 1) == _MOST_SKIPPED:
                 raise TrainingError(
                     f"The gradient was NaN or infinite in {skipped} of the last {step + 1} steps, "
@@ -102,11 +96,11 @@ class Learner:
             yield position
 
     def _shard_gradient(
-        self, weights: Weights, key: Array, pool: Array, stage: Stage, shard: Array
+        self, weights: Weights, key: Array, pool: Array, blur: Array, shard: Array
     ) -> Any:
         def surrogate(weights: Weights) -> Any:
             count, own_key = self.method.batch // _SHARDS, random.fold_in(key, shard)
-            return self.objective.surrogate(self.policy(weights), own_key, pool, count, stage)
+            return self.objective.surrogate(self.policy(weights), own_key, pool, count, blur)
 
         gradient, rollouts = jax.grad(surrogate, has_aux=True)(weights)
         return gradient, rollouts, own_likelihood(self.model, rollouts)

@@ -7,8 +7,6 @@ It has no ceiling. Each design gets the least noisy slope that the model allows:
 - a field with no slope: differences in expected gain between rival designs.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,16 +22,14 @@ from lindley.compute.gain import expected_gain, normalised
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.compute.training.neighbours import PROPOSALS, Neighbours, neighbours
-from lindley.compute.training.objective import Objective, Stage, some
+from lindley.compute.training.objective import Objective, some
 from lindley.compute.training.slopes import covariance, crossings, own_less_mean
 from lindley.compute.training.unroll import RIVALS, Flow, Trace, unroll
 from lindley.live.fields import Integer
 from lindley.live.network_policy import NetworkPolicy
 
-# A young policy must learn the whole task before it zooms in on a part, so its designs are blurred
-# and it looks far ahead. As it settles, a nearer horizon and a tighter cap are less noisy.
-_BLUR = 0.3
-_RATES, _DISCOUNTS, _CAPS = np.array([[0, 1], [0.85, 0.97], [0.5, 1]])
+_DISCOUNT = 0.97
+_CAP = 1.0
 _FEW = 8  # outcomes: so few are cheap to sum over
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
 _PAIRS = 2  # of nudged points
@@ -55,7 +51,7 @@ class Lookahead(Objective):
         self.outcomes = self.traits.outcomes_or(_DRAWS)
         few = not isinstance(self.outcomes, int) and self.outcomes.shape[1] <= _FEW
         self.pathwise = (self.traits.pathwise or self.traits.carried) and not few
-        self.flow = Flow(None, self.pathwise, self.pathwise, _rough_coordinates(model))
+        self.flow = Flow(_CAP, self.pathwise, self.pathwise, _rough_coordinates(model))
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(RIVALS, field.count) for field in model.space.unordered)
         self.rivals += 2 * _PAIRS * bool(self.flow.rough)
@@ -69,23 +65,17 @@ class Lookahead(Objective):
         return self.count * (2 + slope + self.rivals * gain) * (2 if self.model.nuisances else 1)
 
     def surrogate(
-        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, stage: Stage
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 5)
         truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.count // PROPOSALS)
-        noise = {
-            "blur": _BLUR * jnp.exp(-stage.age),
-            "disturbed": DISTURBED * policy.network.adaptive,
-        }
-        flow = replace(self.flow, cap=jnp.interp(stage.rate, _RATES, _CAPS).astype("float32"))
-        trace = unroll(policy, model, flow, keys[2], model.latent.thetas(truth), **noise)
+        thetas, adaptive = model.latent.thetas(truth), policy.network.adaptive
+        trace = unroll(policy, model, self.flow, keys[2], thetas, None, blur, DISTURBED * adaptive)
         fixed = lax.stop_gradient(trace)
         rollouts = Rollouts(truth, fixed.designs, fixed.outcomes)
         nudges, nudged = self._nudge(policy, keys[3], fixed)
         rivals = jnp.concatenate([nudged, *(own.designs for own in fixed.rivals)], 1)
-        weigh = partial(_adaptive_weights, jnp.interp(stage.rate, _RATES, _DISCOUNTS))
-        weigh = weigh if policy.network.adaptive else partial(_fixed_weights)
-        advise = partial(self._advise, weigh, keys[4], rollouts, draws, rivals)
+        advise = partial(self._advise, adaptive, keys[4], rollouts, draws, rivals)
         advice = advise(None)
         if model.nuisances is not None:  # less what is learnt of the nuisances, given the targets
             advice = jax.tree.map(jnp.subtract, advice, advise(model.nuisances))
@@ -108,7 +98,7 @@ class Lookahead(Objective):
 
     def _advise(
         self,
-        weigh: Callable[[Neighbours], tuple[Array, Array]],
+        adaptive: bool,
         key: Array,
         rollouts: Rollouts,
         draws: Array,
@@ -117,7 +107,7 @@ class Lookahead(Objective):
     ) -> Advice:
         near_key, trial_key = random.split(key)
         near = neighbours(self.model, near_key, rollouts, draws, free)
-        before, ahead = weigh(near)
+        before, ahead = _adaptive_weights(near) if adaptive else _fixed_weights(near)
         truth, model = self.model.latent.thetas(rollouts.latents), self.model
         gain = partial(expected_gain, model.likelihood, self.outcomes)
 
@@ -166,7 +156,7 @@ def _differences(nudges: Array, gains: Array) -> Array:
     return jnp.where(nudges != 0, (ahead - behind) / (2 * nudges), 0).mean(1)
 
 
-def _adaptive_weights(discount: Array, near: Neighbours) -> tuple[Array, Array]:
+def _adaptive_weights(near: Neighbours) -> tuple[Array, Array]:
     """The log weights before each trial, and a discounted blend of the weights from then on."""
 
     def absorb(before: Array, term: Array) -> tuple[Array, Any]:
@@ -174,7 +164,7 @@ def _adaptive_weights(discount: Array, near: Neighbours) -> tuple[Array, Array]:
         return after, (before, jnp.exp(after))
 
     def blend(later: Array, now: Array) -> tuple[Array, Array]:
-        blended = discount * later + (1 - discount) * now
+        blended = _DISCOUNT * later + (1 - _DISCOUNT) * now
         return blended, blended
 
     before, after = lax.scan(absorb, normalised(near.log_weights), near.log_likelihoods)[1]

@@ -24,10 +24,10 @@ _USUAL_STEPS = 2000
 _STEPS_PER_NAT = 160  # a run that has more to learn gets longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
-_AGE_STEPS = 250  # in a unit of age
+_BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
 _RACE = 0.28  # the share of a run by which a poor start shows
 _STARTS = 3
-_NATS_PER_RIVAL = 5.5  # a task with more to learn has more parts that a start can miss
+_NATS_PER_RIVAL = 10  # a task with more to learn has more parts that a start can miss
 _ROUND = 350  # the most steps between validations, once the race is over
 _SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
 
@@ -62,7 +62,7 @@ class Run:
         affordable = np.clip(_WORK / self.learner.work, _FEWEST_STEPS, _MOST_STEPS)
         self._most = self.steps or math.ceil(self.learner.method.effort * affordable)
         self._expected, self._boldness = self._most, 1.0
-        self._ageing = 1 / min(_AGE_STEPS, self._most / 16)
+        self._fade = math.exp(-1 / min(_BLUR_STEPS, self._most / 16))
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
@@ -128,7 +128,7 @@ class Run:
     def _train(self, position: Position, rates: np.ndarray) -> Checkpoint:
         note = f"at least {self.curve[-1]['nats']:.2f} nats" if self.curve else ""
         key = random.fold_in(self.key, self.taken)
-        for moved in self.learner.steps(position, key, rates, self._ageing, self._boldness):
+        for moved in self.learner.steps(position, key, self._boldness * rates, self._fade):
             position, self.taken = moved, self.taken + 1
             self.report(self.taken, max(self._expected, self.taken), note)
         gains = self.validate(self.learner.policy(position.weights))

@@ -47,7 +47,7 @@ class Flow:
         rough: The coordinates in which the model has no useful slope.
     """
 
-    cap: Array | None = None
+    cap: float | None = None
     through_history: bool = True
     through_outcomes: bool = True
     rough: tuple[int, ...] = ()
@@ -143,23 +143,23 @@ def _shown(policy: NetworkPolicy, state: State, point: Array, picks: Array, logi
     return shown + jnp.pad(values - lax.stop_gradient(values), (0, len(picks)))
 
 
-@jax.custom_vjp
-def _guarded(point: Array, low: Array, high: Array, cap: Array | None) -> Array:
+@partial(jax.custom_vjp, nondiff_argnums=(3,))
+def _guarded(point: Array, low: Array, high: Array, cap: float | None) -> Array:
     """The identity. Its gradient leads no further out of a range, and is no longer than the cap."""
     return point
 
 
-def _guarded_forward(point: Array, low: Array, high: Array, cap: Array | None) -> Any:
-    return point, (point <= low, point >= high, cap)
+def _guarded_forward(point: Array, low: Array, high: Array, cap: float | None) -> Any:
+    return point, (point <= low, point >= high)
 
 
-def _guarded_backward(saved: Any, gradient: Array) -> tuple[Any, ...]:
-    below, above, cap = saved
+def _guarded_backward(cap: float | None, beyond: Any, gradient: Array) -> tuple[Any, ...]:
+    below, above = beyond
     gradient = jnp.where(jnp.where(gradient > 0, above, below), 0, gradient)
     if cap is not None:  # a gradient that overflowed is dropped
         length = jnp.sqrt((gradient * gradient).sum())
         gradient = jnp.where(jnp.isfinite(length), gradient * (cap / jnp.maximum(length, cap)), 0)
-    return gradient, None, None, None
+    return gradient, None, None
 
 
 _guarded.defvjp(_guarded_forward, _guarded_backward)
