@@ -43,6 +43,7 @@ def test_information_errors_and_coverage_meet_the_closed_forms(comparison):
 def test_it_says_plainly_when_a_rival_is_better(comparison):
     assert comparison.verdicts[0].startswith(f"good is better than {HOSTILE}")
     assert "cannot be told apart" in comparison.verdicts[1]
+    assert comparison.notes == ["good: 83% of 'x' is 1: that high bound is limiting."]
     needed = linear_information(POOR, 1.0) / linear_information(GOOD[:1], 1.0)
     assert comparison.table["trials saved"].tolist() == pytest.approx([0, needed - 3, 0], abs=0.2)
 
@@ -52,6 +53,8 @@ def test_another_true_prior_spoils_the_intervals(policies):
     found = lindley.compare(policies[HOSTILE], linear(), baselines=False, truth=truth, rollouts=64)
     first, rest = found.estimates["90% coverage"]
     assert first < 0.4 < 0.75 < rest
+    with pytest.raises(lindley.SettingError, match="horizons are"):
+        lindley.compare({**policies, "short": Listed(linear(), GOOD[:2])}, linear())
     with pytest.raises(lindley.SettingError, match="true model's parameters"):
         lindley.compare(policies, linear(), truth=linear(4, 0.003))
 

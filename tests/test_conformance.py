@@ -12,6 +12,7 @@ from jax import random
 
 import lindley
 from lindley import Choice, Integer, Items, Levels, Real
+from lindley.compute.disturbed import Disturbed
 from lindley.compute.panel import Panel
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -128,3 +129,12 @@ def test_the_kernel_is_numpyros_density(case):
     trial = jax.jit(model.latent.thetas)(latents), designs[-1], outcomes[-1]
     ours, theirs = jax.jit(model.likelihood)(*trial), jax.jit(jax.vmap(plain, 1))(*trial)
     assert np.mean(np.isclose(ours, theirs, rtol=0.02, atol=0.02)) > 0.95
+
+
+def test_a_disturbed_bank_shows_random_items_and_keeps_its_cap():
+    model = CASES["bank"]()
+    policy = Disturbed(untrained(model, TRIALS), 1.0)
+    (rollouts,) = Panel(model, TRIALS, 1, random.key(0)).play(policy)
+    picks = np.asarray(rollouts.designs[:, 0])
+    assert len(set(picks[0])) == len(ROWS)
+    assert {len(set(own)) for own in picks.T} == {TRIALS}

@@ -93,3 +93,13 @@ def test_theorem_5_the_adaptive_bounds_bracket_a_target_past_the_contrastive_cei
     )
     assert_brackets(adaptive, linear_information(designs, 0.3, slice(1)), 0.05)
     assert contrastive.upper - contrastive.lower > 1
+
+
+@pytest.mark.parametrize("answer", [0, 1])
+def test_someone_who_never_changes_their_answer_gets_no_false_precision(answer):
+    session = lindley.Session(lindley.load("discounting"), stop=lindley.Stop({"log_k": 0.2}, 5))
+    while not session.done:
+        session.ask()
+        session.tell(answer)
+    assert session.stop_reason is None
+    assert abs(session.estimate().mean["log_k"] + 4.25) > 3 * 1.5

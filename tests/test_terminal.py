@@ -103,6 +103,8 @@ def test_a_run_takes_slips_and_resumes_by_the_participants_name(run, tmp_path):
     assert [trial.outcome for trial in found.trials] == [1, 0, 1]
     assert len((tmp_path / "a.csv").read_text("utf-8").splitlines()) == 4
     assert "complete already" in run(*arguments, typed="1\n")
+    with pytest.raises(lindley.SettingError, match="exists, and this is a new session"):
+        run("discounting", "--participant", "b", "--csv", "a.csv", typed="1\n")
 
 
 def test_runs_with_no_name_keep_their_data_apart(run, tmp_path):

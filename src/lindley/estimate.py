@@ -30,10 +30,15 @@ class Estimate(ABC):
         for name, ends in self.interval().items():
             mean, sd, low, high = np.broadcast_arrays(self.mean[name], self.sd[name], *ends)
             for place in np.ndindex(mean.shape):
-                digits = int(np.clip(1 - np.floor(np.log10(sd[place] or 1)), 0, 12))
+                digits = decimals(sd[place])
                 a, b, c, d = (f"{x[place]:.{digits}f}" for x in (mean, sd, low, high))
                 lines.append(f"{element_name(name, place)}: {a} ± {b} (90% from {c} to {d})")
         return "\n".join(lines)
+
+
+def decimals(sd: float) -> int:
+    """How many to print: down to the second digit of the sd."""
+    return int(np.clip(1 - np.floor(np.log10(sd or 1)), 0, 12))
 
 
 def element_name(name: str, place: tuple[int, ...]) -> str:

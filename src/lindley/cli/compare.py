@@ -34,8 +34,7 @@ def compare(
             raise SettingError(f"--out names the report, which must end in .html, not {out}.")
         atomic.require_writable(out)
     first, found = find_policy(policy, model, target, trials)
-    trials = first.horizon(trials)
-    rest = {name: named_policy(name, found, trials) for name in against or []}
+    rest = {name: named_policy(name, found, first.horizon(trials)) for name in against or []}
     comparison = lindley.compare(
         {policy: first, **rest},
         found,

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from lindley.cli.options import ModelSource, Seed
 from lindley.cli.sources import find_model
 from lindley.errors import DataError, SettingError
+from lindley.estimate import decimals
 from lindley.live import atomic
 from lindley.live.table import save_csv
 from lindley.recorded.recording import ESTIMATES
@@ -97,7 +98,7 @@ def _require_replaceable(out: Path) -> None:
 def _shown(table: "pd.DataFrame") -> str:
     """Each row's figures, to the second digit of its sd."""
     shown = table.copy()
-    digits = [max(0, 1 - int(f"{sd:e}".partition("e")[2])) for sd in table["sd"]]
+    digits = list(map(decimals, table["sd"]))
     for name in ("mean", "sd", "low", "high"):
         shown[name] = [f"{x:.{n}f}" for x, n in zip(table[name], digits, strict=True)]
     shown["log_evidence"] = table["log_evidence"].map("{:.1f}".format)

@@ -19,6 +19,7 @@ from lindley.cli.options import (
     Trials,
     stopping_rule,
 )
+from lindley.live import atomic
 from lindley.live.outcomes import OutcomeSpace
 from lindley.live.wording import Wording
 
@@ -43,8 +44,8 @@ def run(
     chosen = lindley.load(policy)
     wording, stop = Wording(chosen, question, answers), stopping_rule(stop_sd, least_trials)
     log = log or _log_name(policy, participant)
-    if csv and csv.suffix.lower() != ".csv":
-        raise lindley.SettingError(f"--csv names a table, so it must end in .csv, not {csv}.")
+    if csv:
+        _require_table(csv, resuming=log.exists())
     with lindley.Session(
         chosen, log=log, participant=participant, trials=trials, stop=stop
     ) as session:
@@ -62,6 +63,14 @@ def run(
         print(session.estimate() if chosen.estimated else f"For estimates: lindley fit MODEL {log}")
     if csv:
         session.save_csv(csv)
+
+
+def _require_table(csv: Path, resuming: bool) -> None:
+    if csv.suffix.lower() != ".csv":
+        raise lindley.SettingError(f"--csv names a table, so it must end in .csv, not {csv}.")
+    if csv.exists() and not resuming:
+        raise lindley.SettingError(f"{csv} exists, and this is a new session. Name another --csv.")
+    atomic.require_writable(csv)
 
 
 def _converse(session: lindley.Session, wording: Wording, outcomes: OutcomeSpace) -> None:

@@ -1,8 +1,10 @@
 """A policy whose designs do not always reach the participant, as in a real lab."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -34,9 +36,9 @@ class Disturbed(Policy):
 
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
         ours, theirs = jnp.split(noise, [1 + self._chance.noise_size])
-        design, logits = self.policy.suggest(state, theirs)
-        return jnp.where(*self.slip(state, ours), design), logits
+        (slipped, chance), own = self.slip(state, ours), self.policy.suggest(state, theirs)
+        return jax.tree.map(partial(jnp.where, slipped), chance, own)
 
-    def slip(self, state: State, noise: Array) -> tuple[Array, Array]:
-        """Whether this trial's design is replaced, and by what."""
-        return noise[0] < self.share, self._chance.suggest(state, noise[1:])[0]
+    def slip(self, state: State, noise: Array) -> tuple[Array, Any]:
+        """Whether this trial's design is replaced, and the random suggestion that replaces it."""
+        return noise[0] < self.share, self._chance.suggest(state, noise[1:])

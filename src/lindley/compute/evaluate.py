@@ -65,7 +65,7 @@ def evaluate(
             terms.append(term)
             report(panel.groups + len(terms), 2 * panel.groups, chosen.name)
     gains = np.concatenate(terms, 1)[:, :rollouts]
-    notes = (*_bracket_notes(chosen, gains), *_range_notes(policy, groups))
+    notes = notes_on(policy, groups, chosen, gains)
     means, errors = gains.mean(1).tolist(), map(standard_error, gains)
     return Score(*means, *errors, chosen.name, chosen.samples, trials, rollouts, notes, gains)  # type: ignore[call-arg]
 
@@ -125,6 +125,13 @@ def tight_estimator(panel: Panel, groups: Sequence[Rollouts]) -> Contrastive | A
             return Annealed(min(int(1.2 * excess * steps), most_steps))
         steps *= 4
     return Annealed(min(steps, most_steps))
+
+
+def notes_on(
+    policy: Policy, groups: Sequence[Rollouts], estimator: Estimator, gains: np.ndarray
+) -> tuple[str, ...]:
+    """What the reader of a score must know."""
+    return *_bracket_notes(estimator, gains), *_range_notes(policy, groups)
 
 
 def _bracket_notes(estimator: Estimator, gains: np.ndarray) -> list[str]:

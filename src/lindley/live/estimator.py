@@ -16,8 +16,10 @@ from lindley.live.arrays import Array, sigmoid, softmax
 from lindley.live.networks.base import Weights
 from lindley.live.networks.reader import Reader
 
-SCORES = np.linspace(-4, 4, 33)
+SCORES = np.linspace(-6, 6, 49)
 COMPONENTS = 4
+# Training meets too few participants beyond this score to learn from, so doubt is added there.
+_FAMILIAR, _DOUBT = 3.0, 0.35
 _NODES = np.linspace(-10, 10, 161)  # of the trapezium rule, under a standard logistic
 _MASSES = softmax(-2 * np.log(np.cosh(_NODES / 2)))
 
@@ -63,7 +65,12 @@ class Estimator:
 def mixtures(outputs: Array) -> tuple[Array, Array, Array]:
     """The logits, centres and log scales in a reader's outputs: each (components, numbers)."""
     logits, centres, log_scales = outputs.reshape(3, COMPONENTS, -1)
-    return logits, centres, (2 * log_scales - 0.7).clip(-12, 2)
+    return logits, centres, log_scales_of(log_scales)
+
+
+def log_scales_of(outputs: Array) -> Array:
+    """Outputs of zero give a logistic about as wide as the prior."""
+    return (2 * outputs - 0.7).clip(-12, 2)
 
 
 class _Mixtures(Estimate):
@@ -71,8 +78,9 @@ class _Mixtures(Estimate):
         self, estimator: Estimator, logits: Array, centres: Array, log_scales: Array
     ) -> None:
         self._estimator, self._shares = estimator, softmax(logits)
-        self._centres, self._scales = centres, np.exp(log_scales)
-        values = estimator.values(centres + self._scales * _NODES[:, None, None])
+        self._centres = centres.clip(SCORES[0], SCORES[-1])
+        self._scales = np.exp(log_scales) + _DOUBT * np.maximum(abs(self._centres) - _FAMILIAR, 0)
+        values = estimator.values(self._centres + self._scales * _NODES[:, None, None])
         masses = self._shares * _MASSES[:, None, None]
         mean = (masses * values).sum((0, 1))
         variance = (masses * (values - mean) ** 2).sum((0, 1))

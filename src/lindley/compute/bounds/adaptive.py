@@ -21,6 +21,7 @@ from lindley.compute.bounds.contrastive import bounds_from
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.errors import SettingError
+from lindley.live.estimator import log_scales_of
 from lindley.live.networks.base import Weights
 from lindley.live.policy import Policy
 
@@ -44,7 +45,7 @@ class Adaptive(Estimator):
             )
         readers = {}
         for free in {None, model.nuisances}:
-            moving = np.array(free or [True] * model.latent.size)
+            moving = _moving(model, free)
             amortiser = Amortiser(
                 policy,
                 model,
@@ -77,7 +78,7 @@ class _Proposal:
         logits, self.centres, log_scales, couplings = parts
         self.log_shares, self.log_scales = (
             log_softmax(logits, 0),
-            (2 * log_scales - 0.7).clip(-12, 2),
+            log_scales_of(log_scales),
         )
         self.pairs = list(zip(*self._below(size), couplings.T[..., None], strict=True))
 
@@ -108,15 +109,14 @@ class _Proposal:
 
 
 def _moving(model: Model, free: Free) -> np.ndarray:
-    return np.flatnonzero(free or [True] * model.latent.size)
+    return np.array(free or [True] * model.latent.size)
 
 
 def _log_ratios(model: Model, free: Free, outputs: Array, latents: Array) -> Array:
     """log p(θ) - log q(θ; h) over the free elements, for latents (size, rollouts, count)."""
     moving = _moving(model, free)
-    proposal = jax.vmap(lambda own, x: _Proposal(own, len(moving)).log_density(x), (0, 1))
-    counted = np.array(free or [True] * len(latents))
-    prior = model.latent.log_density(latents, counted) if free else model.latent.unpack(latents)[1]
+    proposal = jax.vmap(lambda own, x: _Proposal(own, moving.sum()).log_density(x), (0, 1))
+    prior = model.latent.log_density(latents, moving) if free else model.latent.unpack(latents)[1]
     return prior - proposal(outputs, latents[moving])
 
 
@@ -133,7 +133,7 @@ def _block(
 ) -> Array:
     truth, designs, outcomes = (array[..., None] for array in rollouts)
     moving = _moving(model, free)
-    draw = jax.vmap(lambda own, key: _Proposal(own, len(moving)).sample(key, _BLOCK), out_axes=1)
+    draw = jax.vmap(lambda own, key: _Proposal(own, moving.sum()).sample(key, _BLOCK), out_axes=1)
     drawn = draw(outputs, random.split(key, len(outputs)))
     latents = jnp.broadcast_to(truth, (len(truth), *drawn.shape[1:])).at[moving].set(drawn)
     terms = weigh(model, designs, outcomes, latents).log_likelihood

@@ -11,7 +11,7 @@ from lindley import baselines as usual
 from lindley import limits
 from lindley.compute.comparing.comparison import Comparison, Result
 from lindley.compute.comparing.tracking import track
-from lindley.compute.evaluate import require_match, require_room, tight_estimator
+from lindley.compute.evaluate import notes_on, require_match, require_room, tight_estimator
 from lindley.compute.model import Model, require_model
 from lindley.compute.panel import Panel
 from lindley.compute.simulate import Rollouts
@@ -55,8 +55,7 @@ def compare(
     for policy in named.values():
         require_match(policy, model)
         require_match(policy, truth)
-        trials = policy.horizon(trials)
-    assert trials is not None
+    trials = _common_horizon(named, trials)
     rollouts = require_room(truth, trials, rollouts)
     seed = limits.whole("seed", seed, limits.SEED, least=0)
     makers = {
@@ -77,6 +76,14 @@ def compare(
     shapes = model.latent.shapes
     numbers = [element_name(name, at) for name in shapes for at in np.ndindex(shapes[name])]
     return Comparison(results, numbers, model.targets, truth is not model)
+
+
+def _common_horizon(named: Mapping[str, Policy], trials: int | None) -> int:
+    lengths = {name: policy.horizon(trials) for name, policy in named.items()}
+    first = next(iter(lengths.values()))
+    if min(lengths.values()) < first:
+        raise SettingError(f"The policies' horizons are {lengths}. Say which to use, with trials=.")
+    return first
 
 
 def _true_model(model: Model, truth: Model | None) -> Model:
@@ -106,6 +113,7 @@ def _measure(
         np.sqrt((errors[:rollouts] ** 2).mean(0)),
         covered[:rollouts].mean(0),
         _seconds(policy, groups[0]),
+        notes_on(policy, groups, estimator, gains[-1]),
     )
 
 

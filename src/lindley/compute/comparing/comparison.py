@@ -25,6 +25,7 @@ class Result:
     """How often each number's last 90% interval held the truth."""
     seconds: float
     """The time of one live `ask` and `tell`."""
+    notes: tuple[str, ...]
 
     @property
     def information(self) -> np.ndarray:
@@ -88,6 +89,11 @@ class Comparison:
         return [self._verdict(first, name) for name in rivals]
 
     @property
+    def notes(self) -> list[str]:
+        """Where a bracket is loose, or a design's range is limiting."""
+        return [f"{name}: {note}" for name, own in self.results.items() for note in own.notes]
+
+    @property
     def setting(self) -> str:
         text = f"{self.trials} trials, on the same {self.rollouts:,} simulated participants. "
         text += f"Information is in nats, about {', '.join(self.targets)}."
@@ -101,7 +107,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         tables = (table.to_string(float_format=figure) for table in (self.table, self.estimates))
-        return "\n\n".join([self.setting, *tables, "\n".join(self.verdicts)]).rstrip()
+        return "\n\n".join([self.setting, *tables, "\n".join(self.verdicts + self.notes)]).rstrip()
 
     @property
     def _first(self) -> Result:

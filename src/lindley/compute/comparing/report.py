@@ -38,7 +38,7 @@ def save(comparison: Comparison, path: str | os.PathLike[str]) -> None:
         _HEAD,
         f"<p>{escape(comparison.setting)}</p>",
         "<ul>",
-        *(f"<li>{escape(verdict)}</li>" for verdict in comparison.verdicts),
+        *(f"<li>{escape(line)}</li>" for line in comparison.verdicts + comparison.notes),
         "</ul>",
         "<h2>Information</h2>",
         "<p>The true figure lies between the lower and upper bounds, give or take the standard "

@@ -17,6 +17,7 @@ from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Weights
 
 _PRIOR_DRAWS = 2**16
+_DRAWN = 3.5  # the furthest score that so many draws pin down
 _POINT, _FAR = 1e-6, 30.0  # the length of a real number's cell, and the end of the outermost
 _LEVELS = (0.5, 0.9)
 
@@ -30,11 +31,18 @@ def with_estimator(policy: NetworkPolicy, model: Model, key: Array, rounds: int)
     blank = Estimator(Amortiser.reader, {}, parameters, np.zeros((model.latent.width, 0)))
 
     half = 0.5 * np.array(blank.whole)[:, None]
-    draws = np.asarray(thetas(model.latent.sample(prior_key, _PRIOR_DRAWS)), float)
-    draws = np.nan_to_num(draws, posinf=1e38, neginf=-1e38) + generator.uniform(
-        -half, half, draws.shape
-    )
-    quantiles = np.quantile(draws, ndtr(SCORES), 1).T
+    draws = model.latent.sample(prior_key, _PRIOR_DRAWS)
+    noise = generator.uniform(-half, half, (len(half), _PRIOR_DRAWS))
+
+    def quantile(score: float) -> np.ndarray:
+        """Where draws run out, they are stretched, which stays within the prior's support."""
+        stretch = max(1, abs(score) / _DRAWN)
+        values = np.nan_to_num(
+            np.asarray(thetas(float(stretch) * draws), float), posinf=1e38, neginf=-1e38
+        )
+        return np.quantile(values + noise, ndtr(score / stretch), 1)
+
+    quantiles = np.sort(np.stack([quantile(score) for score in SCORES], 1))
 
     def cells(latents: np.ndarray) -> np.ndarray:
         """The scores that stand for each number: their start and length, (rollouts, 2, numbers)."""

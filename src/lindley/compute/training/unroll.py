@@ -83,8 +83,9 @@ def unroll(
             point = _guarded(point + jitter, low, high, flow.cap)
             design = _shown(policy, state, point, picks, logits)
             if disturbed:
-                slip = lab.slip(state, random.uniform(philox(slip_key), (lab.noise_size,)))
-                design = jnp.where(*slip, design)
+                noise = random.uniform(philox(slip_key), (lab.noise_size,))
+                slipped, (chance, _) = lab.slip(state, noise)
+                design = jnp.where(slipped, chance, design)
             for_model = jnp.where(smooth, design, lax.stop_gradient(design))
             if outcome is None:
                 source = for_model if flow.through_outcomes else lax.stop_gradient(design)

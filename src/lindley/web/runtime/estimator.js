@@ -6,8 +6,9 @@ import { concatenate, dot, sigmoid, softmax, swish } from "./layers.js";
 import { clip, fixed, interpolate } from "./numbers.js";
 import { cells, mapValues, nest, product, range } from "./values.js";
 
-const SCORES = range(33).map((i) => i / 4 - 4);
+const SCORES = range(49).map((i) => i / 4 - 6);
 const COMPONENTS = 4;
+const [FAMILIAR, DOUBT] = [3, 0.35];
 const NODES = range(161).map((i) => i / 8 - 10); // of the trapezium rule, under a standard logistic
 const MASSES = softmax(NODES.map((x) => -2 * Math.log(Math.cosh(x / 2))));
 
@@ -44,8 +45,10 @@ export class Estimator {
 /** The posterior of one number. */
 class Mixture {
   constructor(logits, centres, logScales, table, whole) {
+    centres = centres.map((x) => clip(x, SCORES[0], SCORES.at(-1)));
     Object.assign(this, { shares: softmax(logits), centres, table, whole });
-    this.scales = logScales.map((x) => Math.exp(clip(2 * x - 0.7, -12, 2)));
+    const doubts = centres.map((x) => DOUBT * Math.max(Math.abs(x) - FAMILIAR, 0));
+    this.scales = logScales.map((x, c) => Math.exp(clip(2 * x - 0.7, -12, 2)) + doubts[c]);
     const values = centres.flatMap((x, c) =>
       NODES.map((at) => this.value(x + this.scales[c] * at)),
     );
