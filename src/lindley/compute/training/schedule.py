@@ -6,6 +6,7 @@ on step counts and validation scores, never on the clock, so that a seed fixes t
 
 import math
 import warnings
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ _RACE = 0.28  # the share of a run by which a poor start shows
 _STARTS = 3
 _NATS_PER_RIVAL = 10  # a task with more to learn has more parts that a start can miss
 _ROUND = 350  # the most steps between validations, once the race is over
+_RISE, _RISING_ROUNDS = 0.04, 3  # a score that gains this share in so many rounds is still rising
 _SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
 
 _STALLED = (
@@ -68,12 +70,13 @@ class Run:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
         latest, climbed = self._race(generator)
         self._best, rising, summit = latest, True, math.ceil(_CLIMB * self._most)
+        recent = deque([latest], _RISING_ROUNDS + 1)
         while climbed < summit and (rising or climbed < _CLIMB * self._deserved(self._best)):
             length = min(max(_WARM_STEPS, climbed // 4), _ROUND, summit - climbed)
             planned = max(self._deserved(self._best), round((climbed + length) / _CLIMB))
             self._expected = self.taken - climbed + min(planned, self._most)
-            before, latest = latest, self._round(latest, np.ones(length))
-            rising, climbed = clearly_above(latest.gains, before.gains, 0.04), climbed + length
+            recent.append(latest := self._round(latest, np.ones(length)))
+            rising, climbed = clearly_above(latest.gains, recent[0].gains, _RISE), climbed + length
         settling = min(self._most, round(climbed / _CLIMB)) - climbed
         self._expected = self.taken + settling
         rates = np.linspace(1, 0, settling, endpoint=False)
