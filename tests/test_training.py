@@ -129,10 +129,10 @@ def test_a_stalled_start_is_replaced():
     assert run.curve[0]["action"].startswith("stalled")
 
 
-def test_the_best_of_three_starts_goes_on():
-    for lucky in (1, 2, 3):
+def test_the_best_of_five_starts_goes_on():
+    for lucky in (1, 3, 5):
         _, (start, _) = scripted(
-            lambda start, steps, lucky=lucky: (steps > 0) * (22 + (start == lucky))
+            lambda start, steps, lucky=lucky: (steps > 0) * (12 + (start == lucky))
         )
         assert start == lucky
 

@@ -6,7 +6,6 @@ on step counts and validation scores, never on the clock, so that a seed fixes t
 
 import math
 import warnings
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -27,14 +26,14 @@ _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
 _BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
 _RACE = 0.28  # the share of a run by which a poor start shows
-_STARTS = 3
-_NATS_PER_RIVAL = 10  # a task with more to learn has more parts that a start can miss
+_STARTS, _TRIES = 5, 3  # the most that race, and the most in which to learn anything at all
+_INTRICATE = 10  # nats: a task with this much to learn has parts that a start can miss
+_RACING = 0.7  # the most that a race may take, as a share of the longest run
 _ROUND = 350  # the most steps between validations, once the race is over
-_RISE, _RISING_ROUNDS = 0.04, 3  # a score that gains this share in so many rounds is still rising
 _SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
 
 _STALLED = (
-    f"None of {_STARTS} starts did clearly better than an untrained network. Either the designs "
+    f"None of {_TRIES} starts did clearly better than an untrained network. Either the designs "
     "hardly matter, or training has stalled: lindley compare will show which."
 )
 
@@ -70,13 +69,12 @@ class Run:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
         latest, climbed = self._race(generator)
         self._best, rising, summit = latest, True, math.ceil(_CLIMB * self._most)
-        recent = deque([latest], _RISING_ROUNDS + 1)
         while climbed < summit and (rising or climbed < _CLIMB * self._deserved(self._best)):
             length = min(max(_WARM_STEPS, climbed // 4), _ROUND, summit - climbed)
             planned = max(self._deserved(self._best), round((climbed + length) / _CLIMB))
             self._expected = self.taken - climbed + min(planned, self._most)
-            recent.append(latest := self._round(latest, np.ones(length)))
-            rising, climbed = clearly_above(latest.gains, recent[0].gains, _RISE), climbed + length
+            before, latest = latest, self._round(latest, np.ones(length))
+            rising, climbed = clearly_above(latest.gains, before.gains, 0.04), climbed + length
         settling = min(self._most, round(climbed / _CLIMB)) - climbed
         self._expected = self.taken + settling
         rates = np.linspace(1, 0, settling, endpoint=False)
@@ -106,10 +104,12 @@ class Run:
             starts.append(start)
             best = max(starts, key=lambda checkpoint: checkpoint.gains.mean())
             learnt = clearly_above(best.gains, self.validate(self.learner.policy(fresh.weights)))
-            enough = self.steps or len(starts) > best.gains.mean() / _NATS_PER_RIVAL
-            if len(starts) == _STARTS and not learnt:
+            stalled = len(starts) >= _TRIES and not learnt
+            if stalled:
                 warnings.warn(_STALLED, stacklevel=4)
-            if (learnt and enough) or len(starts) == _STARTS or warm < _WARM_STEPS:
+            room = len(starts) < min(_STARTS, _RACING * self._most // length)
+            racing = room and not self.steps and best.gains.mean() > _INTRICATE
+            if stalled or (learnt and not racing) or warm < _WARM_STEPS:
                 return best, length
             self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
 
