@@ -20,8 +20,7 @@ from lindley.progress import Report
 
 _WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
 _FEWEST_STEPS, _MOST_STEPS = 500, 12_000
-_USUAL_STEPS = 2000
-_STEPS_PER_NAT = 160  # a run that has more to learn gets longer
+_NATS, _STEPS = (2, 3, 60), (1200, 2480, 11_600)  # a run that has more to learn gets longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
 _BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
@@ -83,7 +82,7 @@ class Run:
         return self._best if clearly_above(self._best.gains, latest.gains) else latest
 
     def _deserved(self, checkpoint: Checkpoint) -> int:
-        wanted = _USUAL_STEPS + _STEPS_PER_NAT * max(0, checkpoint.gains.mean())
+        wanted = float(np.interp(checkpoint.gains.mean(), _NATS, _STEPS))
         return self.steps or min(self._most, round(self.learner.method.effort * wanted))
 
     def _race(self, generator: np.random.Generator) -> tuple[Checkpoint, int]:
