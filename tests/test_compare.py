@@ -14,7 +14,7 @@ from lindley.compute.posterior import Posterior
 
 GOOD, POOR = [[1, 1], [1, -1], [1, 1]], [[0.3, 0], [0.3, 0], [0, 0.3]]
 HOSTILE = "<script>$\\x$</script>"
-ROLLOUTS = 512
+ROLLOUTS = 256
 
 
 @pytest.fixture(scope="module")

@@ -30,7 +30,7 @@ class Estimate(ABC):
         for name, ends in self.interval().items():
             mean, sd, low, high = np.broadcast_arrays(self.mean[name], self.sd[name], *ends)
             for place in np.ndindex(mean.shape):
-                digits = decimals(sd[place])
+                digits = decimals(float(sd[place]))
                 a, b, c, d = (f"{x[place]:.{digits}f}" for x in (mean, sd, low, high))
                 lines.append(f"{element_name(name, place)}: {a} ± {b} (90% from {c} to {d})")
         return "\n".join(lines)

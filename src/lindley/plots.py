@@ -73,9 +73,9 @@ def designs(
     ]
     axes, shades = _labelled(axes, x, y), np.reshape(outcomes, (len(rows), -1)).mean(1)
     axes.plot(*places, color="0.8", linewidth=1, zorder=1)
-    dots = axes.scatter(*places, c=shades, cmap="coolwarm", edgecolors="0.3", zorder=2)
+    dots = axes.scatter(places[0], places[1], c=shades, cmap="coolwarm", edgecolors="0.3", zorder=2)
     if len(set(shades)) <= 5:
-        axes.legend(*dots.legend_elements(num=None), title="Outcome", frameon=False)
+        axes.legend(*dots.legend_elements(), title="Outcome", frameon=False)
     else:
         axes.figure.colorbar(dots, ax=axes, label="Outcome")
     return axes
@@ -96,9 +96,8 @@ def posterior(
         axes.scatter(first, _chosen(columns, y), s=4, alpha=0.15, linewidths=0)
     else:
         whole = first.dtype.kind == "i" and np.ptp(first) < 100
-        axes.hist(
-            first, np.arange(first.min() - 0.5, first.max() + 1) if whole else 80, density=True
-        )
+        bins = (np.arange(first.min(), first.max() + 2) - 0.5).tolist() if whole else 80
+        axes.hist(first, bins, density=True)
     return axes
 
 

@@ -18,7 +18,7 @@ _NOW = [54, 55, 19, 31, 14, 47, 15, 25, 78, 40, 11, 67, 34, 27, 69, 49, 80, 24, 
 _LATER = [55, 75, 25, 85, 25, 50, 35, 60, 80, 55, 30, 75, 35, 50, 85, 60, 85, 35, 80, 30]
 _DAYS = [117, 61, 53, 7, 19, 160, 13, 14, 162, 62, 7, 119, 186, 21, 91, 89, 157, 29, 14, 179]
 
-_DELAYS = np.array([7.0, 30, 90, 365])
+_DELAYS = [7.0, 30, 90, 365]
 _BLOCK = 5
 
 
@@ -46,7 +46,7 @@ class Frye(_Questionnaire):
         return np.float64(50)
 
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
-        delay = row(_DELAYS, state.trial // _BLOCK)
+        delay = row(np.array(_DELAYS), state.trial // _BLOCK)
         return namespace(state.trial).stack([state.memory, delay]), []
 
     def remember(self, state: State, design: Array, outcome: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from jax import random
@@ -97,7 +98,7 @@ def _named(estimator: str, samples: int | None) -> Estimator | None:
         return None
     if estimator not in list(ESTIMATORS):
         raise SettingError(f"estimator must be one of {['auto', *ESTIMATORS]}, not {estimator!r}.")
-    sizes = [] if samples is None else [limits.whole("samples", samples, limits.SAMPLES)]
+    sizes: list[Any] = [] if samples is None else [limits.whole("samples", samples, limits.SAMPLES)]
     return ESTIMATORS[estimator](*sizes)
 
 

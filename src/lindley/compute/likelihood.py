@@ -34,7 +34,7 @@ class Likelihood:
         return broadcast(self._term, thetas, designs, outcomes)
 
     def total(
-        self, thetas: Array, designs: Array, outcomes: Array, count: Array | None = None
+        self, thetas: Array, designs: Array, outcomes: Array, count: Array | int | None = None
     ) -> Array:
         """The log likelihood of histories, whose designs and outcomes have trials first.
 

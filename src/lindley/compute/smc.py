@@ -15,7 +15,9 @@ from lindley.compute.particles import Particles, Weigh, stir, tamed
 COLUMNS = 64
 """Particles are moved in rows of this length, so their number is a multiple of it."""
 
-_RISES = 0.4 ** np.arange(24)  # the shares of the remaining heat that a stage may add
+# The shares of the remaining heat that a stage may add. JAX mixes up its copies of a float64
+# constant when models of both precisions use it.
+_RISES = (0.4 ** np.arange(24)).astype("float32")
 _KEPT = 0.3  # the least effective share of the particles after a stage
 
 

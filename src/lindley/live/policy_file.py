@@ -78,7 +78,7 @@ def _find(source: str | os.PathLike[str]) -> Path:
     if isinstance(source, str) and source in bundled:
         return bundled[source]
     raise PolicyFileError(
-        f"There is no policy file at {path}. The bundled policies are: {', '.join(bundled)}."
+        f"There is no policy file at {path}. The bundled policies are: {', '.join(sorted(bundled))}."
     )
 
 

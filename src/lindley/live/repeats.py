@@ -57,7 +57,7 @@ def record(shown: Array, trial: Array, design: Array) -> Array:
 
 @cache
 def _places(widths: tuple[int, ...]) -> Array:
-    return np.array(list(itertools.product(*map(range, widths)))).T
+    return np.array(list(itertools.product(*map(range, widths))), "int32").T
 
 
 def _box(space: DesignSpace, trials: int) -> list[int]:
