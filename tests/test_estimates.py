@@ -84,6 +84,7 @@ def test_a_rule_stops_on_the_estimate(policy):
     assert "sd of offset is 0." in session.stop_reason
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_theorem_5_the_adaptive_bounds_bracket_a_target_past_the_contrastive_ceiling(monkeypatch):
     monkeypatch.setattr("lindley.compute.bounds.adaptive._ROUNDS", 2)
     model, designs = linear(2, 0.3, "first"), [[1, 1], [1, 0.6], [0.2, 0.9]]

@@ -27,12 +27,18 @@ def rewrite(path, header=lambda header: None, **replaced):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("location-finding", 18.6), ("discounting", 5.1), ("death-process", 2.0)]
+    ("name", "least", "estimator"),
+    [
+        ("location-finding", 18.6, "annealed"),
+        ("discounting", 5.1, "contrastive"),
+        ("discounting-survey", 3.9, "contrastive"),
+        ("death-process", 2.0, "contrastive"),
+    ],
 )
-def test_a_bundled_policy_belongs_to_its_model_and_keeps_its_score(name, least):
+def test_a_bundled_policy_belongs_to_its_model_and_keeps_its_score(name, least, estimator):
     policy, model = lindley.load(name), getattr(lindley.models, name.replace("-", "_"))()
     assert policy.space == model.space
-    score = lindley.evaluate(policy, model, estimator="annealed", samples=4096, rollouts=256)
+    score = lindley.evaluate(policy, model, estimator=estimator, samples=4096, rollouts=256)
     assert score.lower + 2 * score.error > least
     assert abs(score.lower - policy.score.lower) < 4 * score.error + score.upper - score.lower
 

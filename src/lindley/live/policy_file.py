@@ -72,13 +72,13 @@ def describe_space(space: DesignSpace) -> dict[str, Any]:
 
 
 def _find(source: str | os.PathLike[str]) -> Path:
-    bundled = {path.stem: path for path in sorted(BUNDLED.glob("*.lindley"))}
+    bundled = dict(sorted((path.stem, path) for path in BUNDLED.glob("*.lindley")))
     if (path := Path(source)).is_file():
         return path
     if isinstance(source, str) and source in bundled:
         return bundled[source]
     raise PolicyFileError(
-        f"There is no policy file at {path}. The bundled policies are: {', '.join(sorted(bundled))}."
+        f"There is no policy file at {path}. The bundled policies are: {', '.join(bundled)}."
     )
 
 
