@@ -1,7 +1,11 @@
-"""Compilation is most of the suite's time, so it is shared and, where it can be, cut short."""
+"""Shared fixtures. Compilation is most of the suite's time, so it is cached, or cut short."""
+
+import sys
 
 import jax
 import pytest
+
+from lindley.cli import main
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -16,3 +20,18 @@ def unoptimised():
     jax.config.update("jax_disable_most_optimizations", True)
     yield
     jax.config.update("jax_disable_most_optimizations", False)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command in an empty folder. Returns its output, or its error message."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["lindley", *line.split()])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code or capsys.readouterr().out
+
+    return run

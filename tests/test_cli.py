@@ -1,32 +1,19 @@
 """The command, and the README's example, run as a user would."""
 
 import re
-import sys
 from pathlib import Path
 
 import pytest
 
 import lindley
-from lindley.cli import main
 
 README = (Path(__file__).parent.parent / "README.md").read_text("utf-8")
 MODEL, USE = re.findall(r"```python\n(.*?)```", README, re.DOTALL)[:2]
 
 
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs the command in an empty folder. Returns its output, or its error message."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+@pytest.fixture(autouse=True)
+def files(command):
     Path("contrast.py").write_text(MODEL, "utf-8")
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["lindley", *line.split()])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return exit.value.code or capsys.readouterr().out
-
-    return run
 
 
 def test_a_users_file_is_checked_trained_scored_and_run(command):

@@ -1,34 +1,21 @@
 """`lindley fit`, run as a user would."""
 
 import csv
-import sys
 from pathlib import Path
 
 import pytest
 from helpers import linear
 
 import lindley
-from lindley.cli import main
 
 TABLE = "id,x[0],x[1],y\n007,1,0,0.5\n=A1,1,1,-2\n007,0,1,1.5\n"
 LINE = "fit model.py data.csv --column participant=id --column outcome=y"
 
 
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs the command beside a model and a table. Returns its output, or its error message."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+@pytest.fixture(autouse=True)
+def files(command):
     Path("model.py").write_text("from helpers import linear\nmodel = linear(2, 0.1)", "utf-8")
     Path("data.csv").write_text(TABLE, "utf-8")
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["lindley", *line.split()])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return exit.value.code or capsys.readouterr().out
-
-    return run
 
 
 def test_each_participant_gets_their_own_posterior(command):
