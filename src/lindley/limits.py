@@ -1,5 +1,6 @@
 """Limits on input, set above real use, so that a slip is refused before it costs time or memory."""
 
+import math
 import numbers
 
 from lindley.errors import SettingError
@@ -13,6 +14,7 @@ STEPS = 10**8
 ROLLOUTS = 2**20
 SAMPLES = 10**9
 PARTICLES = 2**20
+ONLINE_SAMPLES = 2**13
 BATCH = 2**14
 SIMULATED = 2**29
 SEED = 2**32 - 1
@@ -32,6 +34,13 @@ def whole(name: str, value: object, most: int, least: int = 1) -> int:
             f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
         )
     return int(value)  # type: ignore[call-overload]
+
+
+def positive(name: str, value: object) -> float:
+    """Return `value` as a float, or raise if it is no finite number above zero."""
+    if not (isinstance(value, numbers.Real) and 0 < float(value) < math.inf):
+        raise SettingError(f"{name} must be a positive number, not {value!r}.")
+    return float(value)
 
 
 def hold_whole(frozen: object, **ranges: tuple[int, int]) -> None:

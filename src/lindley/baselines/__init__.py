@@ -1,5 +1,8 @@
 """Policies to hold a trained one against. `Session` and `evaluate` take each unchanged."""
 
+from lindley.baselines.likelihood_free import SeqBED
+from lindley.baselines.mean_field import Variational
+from lindley.baselines.population import Badapted
 from lindley.baselines.questionnaires import Frye, Kirby
 from lindley.compute.greedy import Greedy
 from lindley.compute.model import Model, require_model
@@ -28,16 +31,5 @@ def fixed(
     return train(model, trials, method="fixed", steps=steps, seed=seed, progress=progress)
 
 
-def greedy(model: Model, trials: int | None = None, *, seed: int = 0) -> Policy:
-    """The design that is best for the next trial alone: `lindley.Greedy`."""
-    return Greedy(model, trials, seed=seed)
-
-
-def kirby() -> Policy:
-    """The first 20 items of Kirby, Petry and Bickel (1999), scaled to a later amount of 100."""
-    return Kirby()
-
-
-def frye() -> Policy:
-    """Frye et al. (2016): five questions at each of four delays, which bisect the amount."""
-    return Frye()
+greedy, variational, seqbed = Greedy, Variational, SeqBED
+kirby, frye, badapted = Kirby, Frye, Badapted

@@ -22,7 +22,7 @@ _DELAYS = [7.0, 30, 90, 365]
 _BLOCK = 5
 
 
-class _Questionnaire(Policy):
+class Questionnaire(Policy):
     space = DesignSpace({"amount": Real(0, 100.0), "delay": Real(0, math.inf, unit="days")})
     outcome_space = OutcomeSpace(low=0, high=1, discrete=True)
     trials = 20
@@ -34,13 +34,18 @@ class _Questionnaire(Policy):
         return trials
 
 
-class Kirby(_Questionnaire):
+class Kirby(Questionnaire):
+    """The first 20 items of Kirby, Petry and Bickel (1999), scaled to a later amount of 100."""
+
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
         return row(np.stack([100 * np.divide(_NOW, _LATER), _DAYS], 1), state.trial), []
 
 
-class Frye(_Questionnaire):
-    """The memory is the next amount."""
+class Frye(Questionnaire):
+    """Frye et al. (2016): five questions at each of four delays, which bisect the amount.
+
+    The memory is the next amount.
+    """
 
     def first_memory(self, trials: int) -> Array:
         return np.float64(50)

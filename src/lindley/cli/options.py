@@ -12,7 +12,10 @@ ModelSource = Annotated[
 PolicySource = Annotated[str, Argument(help="A policy file, or a bundled policy's name.")]
 ScoredPolicy = Annotated[
     str,
-    Argument(help="A policy file, a bundled policy's name, or random, greedy, kirby or frye."),
+    Argument(
+        help="A policy file, a bundled policy's name, or a baseline: random, greedy, variational, "
+        "seqbed, kirby, frye or badapted."
+    ),
 ]
 ScoringModel = Annotated[
     str | None, Argument(help="As for train. By default, the built-in model that fits.")

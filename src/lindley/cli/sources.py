@@ -13,7 +13,8 @@ from lindley.live.space import DesignSpace
 if TYPE_CHECKING:
     from lindley.compute.model import Model
 
-_FROM_MODEL, _QUESTIONNAIRES = ("random", "greedy"), ("kirby", "frye")
+_FROM_MODEL = ("random", "greedy", "variational", "seqbed", "badapted")
+_QUESTIONNAIRES = ("kirby", "frye")
 
 
 def model_name(source: str) -> str:

@@ -1,6 +1,5 @@
 """Greedy design: each design maximises the next trial's expected gain, on a particle posterior."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,13 +10,12 @@ from jax import Array, lax, random
 from jax.scipy.special import ndtri
 
 from lindley import limits
-from lindley.compute.check import require_usable
 from lindley.compute.gain import expected_gain
-from lindley.compute.model import Model, require_model
+from lindley.compute.model import Model
 from lindley.compute.noise import uniform
+from lindley.compute.online import Online, Past
 from lindley.compute.smc import COLUMNS, absorb
 from lindley.compute.traits import random_designs
-from lindley.live.policy import Policy, State
 from lindley.live.repeats import used_up
 
 _STOCK = 512  # designs to fall back on, half of them random and half informative at the outset
@@ -28,16 +26,12 @@ _THINNING = 7  # each of those is the middle of this many
 _CELLS = 16  # into which the targets' posterior is cut
 
 
-class Memory(NamedTuple):
-    """NumPy arrays in a session, and JAX's in a simulation."""
-
+class Belief(NamedTuple):
     latents: Any  # (size, particles)
-    designs: Any  # (trials, size)
-    outcomes: Any  # (trials, size)
-    elite: Any  # the best candidates for the next design, best first
+    elite: Any  # the best candidates of the last search, best first
 
 
-class Greedy(Policy):
+class Greedy(Online):
     """One-step-optimal design for any model, with no training. It needs JAX while it runs.
 
     Args:
@@ -46,70 +40,37 @@ class Greedy(Policy):
         seed: Fixes the particles and the search, so the same history gives the same design.
     """
 
-    light = False
-
     def __init__(
         self, model: Model, trials: int | None = None, *, particles: int = 2048, seed: int = 0
     ) -> None:
-        self.trials, self.model = require_model(model).horizon(trials), model
-        particles = limits.whole("particles", particles, limits.PARTICLES, least=_VOTERS)
-        key = random.key(limits.whole("seed", seed, limits.SEED, least=0))
-        require_usable(model)
-        self.space, self.outcome_space = model.space, model.traits.outcome_space
-        prior_key, self._key = random.split(random.fold_in(key, 2**31 + 1))
+        self.particles = limits.whole("particles", particles, limits.PARTICLES, least=_VOTERS)
+        super().__init__(model, trials, seed)
         informative = np.resize(model.survey.designs, (_STOCK // 2, self.space.size))
         self._stock = np.concatenate([random_designs(model, _STOCK // 2), informative])
-        self._advance = jax.jit(self._next_memory)
-        self._prepared: set[int] = set()
-        with model.precision():
-            self._latents = model.latent.sample(prior_key, -(-particles // COLUMNS) * COLUMNS)
-            first = jax.jit(self._search)(self._key, self._latents, self._stock[-_ELITE:], None)
-            self._elite = np.asarray(first)
 
-    def __repr__(self) -> str:
-        return f"Greedy({self.model}, trials={self.trials})"
+    def first_belief(self, key: Array) -> Belief:
+        latents = self.model.latent.sample(key, -(-self.particles // COLUMNS) * COLUMNS)
+        return Belief(latents, self._stock[-_ELITE:].astype(latents.dtype))
 
-    def prepare(self, trials: int) -> None:
-        if trials not in self._prepared:
-            outcome = self.model.survey.trials.outcomes[0].astype(float)
-            self.observe(self.start(trials), self._elite[0].astype(float), outcome)
-            self._prepared.add(trials)
+    def believe(self, key: Array, belief: Belief, past: Past) -> Belief:
+        latents = absorb(self.model, key, belief.latents, *past[:2], past.count - 1)
+        return Belief(latents, belief.elite)
 
-    def first_memory(self, trials: int) -> Memory:
-        kind = self._latents.dtype
-        designs = np.tile(self._elite[0], (trials, 1))
-        outcomes = np.zeros((trials, self.outcome_space.size), kind)
-        return Memory(self._latents, designs, outcomes, self._elite)
+    def choose(self, key: Array, belief: Belief, past: Past) -> tuple[Belief, Array]:
+        past_key, search_key = random.split(key)
+        parents = jnp.vstack([belief.elite, past.designs[_below(past_key, past.count, _ELITE)]])
+        shown = jnp.where(past.seen[:, None], past.designs, jnp.nan)
+        elite = self._search(search_key, belief.latents, parents, shown)
+        return Belief(belief.latents, elite), elite[0]
 
-    def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
-        design, fields = state.memory.elite[0], self.space.unordered
-        picks = zip(self.space.picks(design), fields, strict=True)
-        return design, [1.0 * (pick == np.arange(field.count)) for pick, field in picks]
-
-    def remember(self, state: State, design: Array, outcome: Array) -> Memory:
-        if isinstance(design, jax.core.Tracer):
-            return self._next_memory(state, design, outcome)
-        with self.model.precision():
-            return jax.tree.map(np.asarray, self._advance(state, design, outcome))
-
-    def _next_memory(self, state: State, design: Array, outcome: Array) -> Memory:
-        trial, (latents, designs, outcomes, elite) = state.trial, state.memory
-        keys = random.split(random.fold_in(self._key, trial), 3)
-        designs, outcomes = designs.at[trial].set(design), outcomes.at[trial].set(outcome)
-        latents = absorb(self.model, keys[0], latents, designs, outcomes, trial)
-        past = designs[_below(keys[1], trial + 1, _ELITE)]
-        shown = jnp.where((jnp.arange(len(designs)) <= trial)[:, None], designs, jnp.nan)
-        elite = self._search(keys[2], latents, jnp.concatenate([elite, past]), shown)
-        return Memory(latents, designs, outcomes, elite)
-
-    def _search(self, key: Array, latents: Array, parents: Array, shown: Array | None) -> Array:
+    def _search(self, key: Array, latents: Array, parents: Array, shown: Array) -> Array:
         """Evolve candidates from the stock and from earlier designs. Returns the best."""
         space, keys = self.space, random.split(key, 6)
         gain = self._gain(keys[0], latents, 1)
 
         def rank(gain: Any, designs: Array) -> Array:
             gains = jnp.nan_to_num(jax.vmap(gain)(designs), nan=-1)
-            if shown is None or not space.max_repeats:
+            if not space.max_repeats:
                 return gains
             return jnp.where(used_up(space, designs, shown), -2, gains)
 

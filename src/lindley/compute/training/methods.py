@@ -1,6 +1,5 @@
 """The training methods: a network, an objective and an optimiser that go together."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -13,9 +12,13 @@ from lindley.compute.training.contrastive import Enumerated, Sampled
 from lindley.compute.training.lookahead import Lookahead
 from lindley.compute.training.objective import Objective
 from lindley.errors import SettingError
-from lindley.live.fields import Integer, is_number
+from lindley.live.fields import Integer
 from lindley.live.networks import Anchored, Fixed, Pooled
 from lindley.live.networks.base import Network
+
+
+def _muon() -> optax.GradientTransformation:
+    return optax.contrib.muon(1.0, consistent_rms=0.2)
 
 
 class Method(ABC):
@@ -49,7 +52,7 @@ class Default(Method):
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":
-            return optax.contrib.muon(1.0, consistent_rms=0.2)
+            return _muon()
         if role == "itinerary":
             # It is noise that blurs a zoom, so it fades. But a design that leans on a bound gets
             # no gradient away from it, and without the itinerary every trial would be the same.
@@ -79,7 +82,8 @@ class Paper(Method):
         encoder: A `Pooled` network of any size. By default a yes/no outcome gets two heads.
         samples: The number of contrastive samples, L.
         batch: Rollouts in each step.
-        rate: Adam's peak learning rate.
+        rate: The peak learning rate.
+        muon: Train the matrices with Muon. The paper uses Adam throughout.
     """
 
     gradient: str = "auto"
@@ -87,6 +91,7 @@ class Paper(Method):
     samples: int = 1024
     batch: int = 256
     rate: float = 1e-3
+    muon: bool = False
     name = "paper"
 
     def __post_init__(self) -> None:
@@ -94,14 +99,15 @@ class Paper(Method):
             raise SettingError(f"gradient must be one of {names}, not {self.gradient!r}.")
         if not isinstance(self.encoder, Pooled | None):
             raise SettingError(f"encoder must be a lindley.Pooled, not {self.encoder!r:.80}.")
-        if not (is_number(self.rate) and 0 < self.rate < math.inf):
-            raise SettingError(f"rate must be a positive number, not {self.rate!r}.")
-        object.__setattr__(self, "rate", float(self.rate))
+        object.__setattr__(self, "rate", limits.positive("rate", self.rate))
         limits.hold_whole(self, samples=(1, limits.BATCH), batch=(4, limits.BATCH))
 
     def network(self, model: Model) -> Network:
         space = model.traits.outcome_space
         return self.encoder or Pooled(two_heads=space.binary and space.size == 1)
+
+    def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
+        return _muon() if self.muon and role == "matrix" else super().optimiser(model, role)
 
     def objective(self, model: Model, trials: int) -> Objective:
         whole = any(isinstance(field, Integer) for field in model.design.values())
