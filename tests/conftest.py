@@ -1,5 +1,6 @@
 """Shared fixtures. Compilation is most of the suite's time, so it is cached, or cut short."""
 
+import os
 import sys
 
 import jax
@@ -9,9 +10,18 @@ from lindley.cli import main
 
 
 @pytest.fixture(scope="session", autouse=True)
-def shared_compilations(tmp_path_factory):
-    jax.config.update("jax_compilation_cache_dir", str(tmp_path_factory.mktemp("compiled")))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+def shared_compilations(tmp_path_factory, worker_id):
+    """One cache for all workers and the programs that they start, and not the user's own."""
+    base = tmp_path_factory.getbasetemp()
+    settings = {
+        "jax_compilation_cache_dir": str(
+            (base if worker_id == "master" else base.parent) / "compiled"
+        ),
+        "jax_persistent_cache_min_compile_time_secs": 0.05,
+    }
+    for name, value in settings.items():
+        jax.config.update(name, value)
+        os.environ[name.upper()] = str(value)
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ from helpers import linear_information, play, threshold
 from jax import random
 
 import lindley
+from lindley.compute.training.journal import Journal
 from lindley.compute.training.learner import Position
 from lindley.compute.training.schedule import Run
 
@@ -110,14 +111,16 @@ class Scripted:
             yield (position := Position((position.weights[0], position.weights[1] + 1), None))
 
 
-def scripted(script, steps=None):
-    noise = np.random.default_rng(0)
+def scripted(script, steps=None, path=None, report=lambda *progress: None):
 
     def validate(weights):
-        return script(*weights) + 0.1 * noise.standard_normal(256)
+        return script(*weights) + 0.1 * np.random.default_rng(np.array(weights)).standard_normal(
+            256
+        )
 
-    run = Run(Scripted(), validate, steps, random.key(0), lambda *progress: None)
-    return run, run.finish(noise).position.weights
+    journal = Journal(path, {}, Position((0, 0), None))
+    run = Run(Scripted(), validate, steps, random.key(0), report, journal)
+    return run, run.finish(np.random.default_rng(0)).position.weights
 
 
 def test_a_stalled_start_is_replaced():
@@ -151,6 +154,27 @@ def test_a_slip_is_taken_back_at_the_same_rate():
     assert 300 <= steps <= 500
     assert "slipped: went back" in [point.get("action") for point in run.curve]
     assert max(run.learner.rates[600:]) == 1
+
+
+def test_a_run_that_is_stopped_anywhere_ends_as_an_unbroken_one(tmp_path):
+    """The script has a race, slips and a collapse."""
+
+    def script(start, steps):
+        return (steps > 0) * (12 + (start == 2) + np.sin(steps / 300) - 3 * (2600 < steps < 2900))
+
+    unbroken, weights = scripted(script)
+    assert {"slipped: went back", "started a rival"} < {p.get("action") for p in unbroken.curve}
+    for stop in range(100, unbroken.taken, 450):
+
+        def interrupt(done, total, note, stop=stop):
+            if done == stop:
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            scripted(script, path=tmp_path / str(stop), report=interrupt)
+        resumed, own = scripted(script, path=tmp_path / str(stop))
+        assert (own, resumed.curve) == (weights, unbroken.curve)
+        assert len(resumed.learner.rates) < unbroken.taken - stop + 1200
 
 
 def test_a_run_whose_starts_all_stall_says_so():

@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from lindley.errors import (
+    ClusterError,
     DataError,
     LindleyError,
     LogError,
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Choice",
     "Clipped",
+    "ClusterError",
     "DataError",
     "Estimate",
     "Greedy",

@@ -31,3 +31,7 @@ class LogError(LindleyError, OSError):
 
 class DataError(LindleyError, ValueError):
     """Recorded trials are malformed, or the model rules them out."""
+
+
+class ClusterError(LindleyError):
+    """The hosts of a job cannot work together."""

@@ -13,6 +13,7 @@ from lindley.cli.compare import compare
 from lindley.cli.export import export
 from lindley.cli.fit import fit
 from lindley.cli.options import (
+    Distributed,
     ModelSource,
     Rollouts,
     ScoredPolicy,
@@ -22,6 +23,7 @@ from lindley.cli.options import (
     Trials,
 )
 from lindley.cli.run import run
+from lindley.cli.runtime import cache_compilations, join_hosts
 from lindley.cli.sources import find_model, find_policy, model_name
 from lindley.live import atomic
 
@@ -46,6 +48,7 @@ def _options(
     ] = False,
 ) -> None:
     """Train, prove and run policies that choose each next trial of an experiment."""
+    cache_compilations()
 
 
 @app.command()
@@ -75,8 +78,9 @@ def train(
     ] = "default",
     steps: Annotated[int | None, Option(help="By default, fitted to the model.")] = None,
     seed: Seed = 0,
+    distributed: Distributed = False,
 ) -> None:
-    """Train a policy, score it and save it."""
+    """Train a policy, score it and save it. Run it again to resume it, if it was interrupted."""
     if out is None:
         out = Path(f"{model_name(model)}.lindley")
         if out.exists():
@@ -84,10 +88,17 @@ def train(
     if out.suffix == ".py":
         raise lindley.PolicyFileError(f"--out names the policy file, and {out} is Python source.")
     atomic.require_writable(out)
+    leads, checkpoint = not distributed or join_hosts(), Path(f"{out}.checkpoint")
     found = find_model(model, target)
-    policy = lindley.train(found, trials, method=method, steps=steps, seed=seed, progress=True)
-    policy.save(out)
-    print(f"{policy.score}\nSaved {out}")
+    if leads and checkpoint.exists():
+        print(f"Resuming from {checkpoint}", file=sys.stderr)
+    policy = lindley.train(
+        found, trials, method=method, steps=steps, seed=seed, checkpoint=checkpoint, progress=leads
+    )
+    if leads:
+        policy.save(out)
+        checkpoint.unlink(missing_ok=True)
+        print(f"{policy.score}\nSaved {out}")
 
 
 @app.command()
@@ -102,11 +113,15 @@ def evaluate(
     rollouts: Rollouts = 1024,
     samples: Annotated[int | None, Option(help="The size of a named estimator.")] = None,
     seed: Seed = 0,
+    distributed: Distributed = False,
 ) -> None:
     """Bracket the information that a policy is expected to gain."""
+    leads = not distributed or join_hosts()
     chosen, found = find_policy(policy, model, target, trials)
     sizes = {"trials": trials, "rollouts": rollouts, "samples": samples, "seed": seed}
-    print(lindley.evaluate(chosen, found, estimator=estimator, progress=True, **sizes))  # type: ignore[arg-type]
+    score = lindley.evaluate(chosen, found, estimator=estimator, progress=leads, **sizes)  # type: ignore[arg-type]
+    if leads:
+        print(score)
 
 
 app.command()(compare)

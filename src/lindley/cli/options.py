@@ -23,6 +23,9 @@ ScoringModel = Annotated[
 Rollouts = Annotated[int, Option(help="The number of simulated participants.")]
 Trials = Annotated[int | None, Option(help="The length of the experiment.")]
 Seed = Annotated[int, Option(help="Fixes every random number.")]
+Distributed = Annotated[
+    bool, Option("--distributed", help="Work with the other processes of a Slurm or MPI job.")
+]
 Targets = Annotated[
     list[str] | None, Option("--target", help="A parameter to learn about. Repeat it for more.")
 ]

@@ -11,7 +11,7 @@ import numpy as np
 import optax
 from jax import Array, lax, random
 
-from lindley.compute.batching import in_parallel
+from lindley.compute.devices import in_parallel
 from lindley.compute.disturbed import DISTURBED, Disturbed
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts, run_trials, simulate

@@ -16,7 +16,7 @@ from jax.scipy.special import gammaln, ndtri
 from numpyro.distributions import constraints
 
 from lindley.compute.clipped import Clipped, log_normal_cdf
-from lindley.compute.noise import philox
+from lindley.compute.noise import quick
 
 RULED_OUT = -1e4
 """The log density of an impossible outcome. It is finite so that samplers can count violations."""
@@ -99,7 +99,7 @@ def draw(distribution: Any, key: Array) -> Array:
     if _is_truncated_normal(base):
         return _draw_truncated(base, random.uniform(key, shape, minval=1e-7, maxval=1 - 1e-7))
     simple = type(unclip(base)) in _ONE_DRAW
-    return jnp.asarray(distribution.sample(philox(key) if simple else key), float)
+    return jnp.asarray(distribution.sample(quick(key) if simple else key), float)
 
 
 def carry(distribution: Any, value: Array) -> Array | None:
@@ -194,7 +194,7 @@ def _poisson(y: Array, rate: Array) -> Array:
 def _draw_binomial(key: Array, count: Any, probability: Array, shape: tuple[int, ...]) -> Array:
     """A few coins are tossed one by one, which compiles far faster than JAX's sampler does."""
     if isinstance(count, int) and count <= _MOST_COINS:
-        coins = random.uniform(philox(key), (count, *shape))
+        coins = random.uniform(quick(key), (count, *shape))
         return jnp.sum(coins < jnp.broadcast_to(probability, coins.shape), 0, float)
     return random.binomial(key, lax.stop_gradient(jnp.asarray(count, float)), probability, shape)
 

@@ -17,6 +17,7 @@ from jax import Array, random
 
 from lindley import limits
 from lindley.compute import distributions
+from lindley.compute.devices import precision
 from lindley.compute.likelihood import Likelihood
 from lindley.compute.prior import Prior
 from lindley.compute.scalarise import used_inputs
@@ -90,7 +91,7 @@ class Model:
     @cached_property
     def traits(self) -> Traits:
         """What simulation shows of the model. Raises ModelError if that is a fault."""
-        with jax.enable_x64(False):
+        with precision(False):
             traits = find_traits(self)
         if traits.double:  # JAX would reuse its float32 copies of the model's NumPy constants
             jax.clear_caches()
@@ -123,7 +124,7 @@ class Model:
 
     def precision(self) -> AbstractContextManager[Any]:
         """A context with the float precision that this model needs."""
-        return jax.enable_x64(self.traits.double)
+        return precision(self.traits.double)
 
     def horizon(self, trials: int | None) -> int:
         """The checked length of an experiment: the model's own unless `trials` is given."""

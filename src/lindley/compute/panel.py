@@ -9,8 +9,8 @@ import jax
 import numpy as np
 from jax import Array, random
 
-from lindley.compute.batching import in_parallel
 from lindley.compute.bounds.base import Estimator, own_likelihood
+from lindley.compute.devices import on_all_hosts
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts, simulate
 from lindley.errors import ModelError
@@ -36,13 +36,13 @@ class Panel:
         else:
             run = partial(_play, policy, self.model, self.trials)
 
-        def group(number: int) -> Rollouts:
+        def group(number: int) -> Any:
             latents = self._latents[:, number * GROUP : (number + 1) * GROUP]
-            rollouts, log_likelihoods = run(random.fold_in(self._play_key, number), latents)
-            require_finite(self.model, rollouts, log_likelihoods)
-            return rollouts
+            return run(random.fold_in(self._play_key, number), latents)
 
-        return in_parallel(group, range(self.groups))
+        for rollouts, log_likelihoods in on_all_hosts(group, range(self.groups)):
+            require_finite(self.model, rollouts, log_likelihoods)
+            yield rollouts
 
     def bracket(self, estimator: Estimator, groups: Sequence[Rollouts]) -> Iterable[np.ndarray]:
         """Each group's terms, of shape (2, GROUP)."""
@@ -50,7 +50,7 @@ class Panel:
         def group(number: int, rollouts: Rollouts) -> np.ndarray:
             return estimator.bracket(self.model, random.fold_in(self._score_key, number), rollouts)
 
-        return in_parallel(group, range(len(groups)), groups)
+        return on_all_hosts(group, range(len(groups)), groups)
 
     def gains(self, estimator: Estimator, groups: Sequence[Rollouts]) -> np.ndarray:
         """All groups' terms, of shape (2, rollouts)."""

@@ -16,7 +16,7 @@ from jax import Array
 from scipy.special import logsumexp
 
 from lindley import limits
-from lindley.compute.batching import in_parallel
+from lindley.compute.devices import in_parallel
 from lindley.compute.history import History, history_of, require_defined, require_possible
 from lindley.compute.model import Model, require_model
 from lindley.compute.runs import PARTICLES, Run, prior_draws, run

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax, random
 
 from lindley.compute.model import Model
-from lindley.compute.noise import philox
+from lindley.compute.noise import quick
 from lindley.live.policy import Policy, State
 
 
@@ -26,7 +26,7 @@ def simulate(policy: Policy, model: Model, trials: int, key: Array, latents: Arr
 
         def trial(state: State, keys: Array) -> tuple[State, Any]:
             noise_key, outcome_key = keys
-            design = policy.propose(state, random.uniform(philox(noise_key), (policy.noise_size,)))
+            design = policy.propose(state, random.uniform(quick(noise_key), (policy.noise_size,)))
             design = jnp.asarray(design, float)
             outcome = model.likelihood.draw(outcome_key, theta, design)
             return policy.observe(state, design, outcome), (design, outcome)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
 
-from lindley.compute.batching import in_parallel
+from lindley.compute.devices import in_parallel
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.compute.smc import absorb

@@ -1,8 +1,11 @@
-"""The objective of Foster et al. (2021): the sPCE bound, with each of its three gradients."""
+"""The objective of Foster et al. (2021): the sPCE bound, with each of its gradients."""
 
 import itertools
 import math
+from functools import partial
+from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
@@ -10,6 +13,7 @@ from jax.nn import logsumexp
 
 from lindley import limits
 from lindley.compute.bounds.base import own_likelihood
+from lindley.compute.gain import expected_gain
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.compute.training.objective import Objective, some
@@ -52,6 +56,42 @@ class Sampled(_Contrastive):
         # The other rollouts' mean gain is a baseline. The truth's own score has mean zero.
         advantage = lax.stop_gradient(gains - gains.mean()) * count / (count - 1)
         return (advantage * own - evidence).sum(), rollouts
+
+
+class Stepwise(_Contrastive):
+    """The score gradient, with much less noise, for outcomes that can be listed.
+
+    The bound is the sum of the trials' expected gains about which sample is the truth. Each gain
+    is summed over its outcomes exactly, and an outcome's score is weighed by the later gains alone.
+    """
+
+    def __init__(self, model: Model, samples: int) -> None:
+        if isinstance(model.traits.outcomes_or(0), int):
+            raise SettingError("There are too many outcomes to sum over. Use gradient='score'.")
+        self.model, self.samples = model, samples
+
+    def surrogate(
+        self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
+    ) -> tuple[Array, Rollouts]:
+        model, keys = self.model, random.split(key, 3)
+        samples = some(keys[0], pool, self.samples + 1)
+        thetas, truth = model.latent.thetas(samples), some(keys[1], samples, count)
+        flow = Flow(through_outcomes=False)
+        trace = unroll(policy, model, flow, keys[2], model.latent.thetas(truth))
+        gain = partial(expected_gain, model.likelihood, model.traits.listed, key, thetas)
+
+        def trial(before: Array, inputs: tuple[Array, Array]) -> tuple[Array, Any]:
+            after = before + model.likelihood(thetas[:, None], *(x[..., None] for x in inputs))
+            log_chance = logsumexp(after, 1)
+            gains = jax.vmap(gain, (0, 1))(before, inputs[0])
+            return after - log_chance[:, None], (gains, log_chance)
+
+        even = jnp.full((count, self.samples + 1), -math.log(self.samples + 1))
+        gains, log_chances = lax.scan(trial, even, (trace.designs, trace.outcomes))[1]
+        later = lax.stop_gradient(lax.cumsum(gains, 0, reverse=True) - gains)
+        advantage = (later - later.mean(1, keepdims=True)) * count / (count - 1)
+        rollouts = Rollouts(truth, trace.designs, trace.outcomes)
+        return (gains + advantage * log_chances).sum(), rollouts
 
 
 class Enumerated(_Contrastive):

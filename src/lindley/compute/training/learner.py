@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -11,8 +10,8 @@ import numpy as np
 import optax
 from jax import Array, random
 
-from lindley.compute.batching import in_parallel
 from lindley.compute.bounds.base import own_likelihood
+from lindley.compute.devices import Shards
 from lindley.compute.model import Model
 from lindley.compute.panel import require_finite
 from lindley.compute.training.methods import Method
@@ -21,7 +20,6 @@ from lindley.errors import ModelError, SettingError, TrainingError
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Weights
 
-_SHARDS = 2  # of a batch. It is fixed, so that the number of cores does not change the policy.
 # Designs start blurred, so that a policy learns the whole task before it zooms in on a part.
 _BLUR = 0.3
 _POOL = 2**16
@@ -53,7 +51,9 @@ class Learner:
             {role: method.optimiser(model, role) for role in roles.values()}, roles
         )
         self._optimiser = optax.chain(optax.clip_by_global_norm(1.0), by_role)
-        self._gradient, self._update = jax.jit(self._shard_gradient), jax.jit(self._apply)
+        self._shards, self._update = Shards(self._shard_gradient), jax.jit(self._apply)
+        self._rollouts = method.rollouts(self._shards.count, self._rollout_bytes)
+        self.batch = self._rollouts * self._shards.count
         self._begin = jax.jit(self._optimiser.init)
 
     @property
@@ -62,6 +62,11 @@ class Learner:
         weights = sum(np.prod(plan.shape) for plan in self.plans.values())
         trial = 4 * weights + self.objective.terms * self.model.cost
         return float(self.method.batch * self.blank.trials * trial)
+
+    @property
+    def _rollout_bytes(self) -> float:
+        """A generous guess at the memory that one rollout takes in a step."""
+        return 16 * self.blank.trials * (1024 + self.objective.terms * self.model.latent.width)
 
     def policy(self, weights: Weights) -> NetworkPolicy:
         return replace(self.blank, weights=weights, record={})
@@ -77,8 +82,7 @@ class Learner:
         pool_key, step_key = random.split(key)
         pool, skipped = jax.device_put(self.model.latent.sample(pool_key, _POOL)), 0
         for step, rate in enumerate(rates):
-            shard = partial(self._gradient, position.weights, step_key, pool, position.blur)
-            shards = list(in_parallel(shard, range(step * _SHARDS, (step + 1) * _SHARDS)))
+            shards = self._shards(step, position.weights, step_key, pool, position.blur)
             moved, finite = self._update(position[:2], [own[0] for own in shards], float(rate))
             if finite:
                 position = Position(moved[0], moved[1], position.blur * fade)
@@ -99,15 +103,15 @@ class Learner:
         self, weights: Weights, key: Array, pool: Array, blur: Array, shard: Array
     ) -> Any:
         def surrogate(weights: Weights) -> Any:
-            count, own_key = self.method.batch // _SHARDS, random.fold_in(key, shard)
-            return self.objective.surrogate(self.policy(weights), own_key, pool, count, blur)
+            policy, own_key = self.policy(weights), random.fold_in(key, shard)
+            return self.objective.surrogate(policy, own_key, pool, self._rollouts, blur)
 
         gradient, rollouts = jax.grad(surrogate, has_aux=True)(weights)
         return gradient, rollouts, own_likelihood(self.model, rollouts)
 
     def _apply(self, state: tuple[Weights, Any], shards: list[Weights], rate: Array) -> Any:
         weights, optimiser = state
-        downhill = jax.tree.map(lambda *parts: -sum(parts) / self.method.batch, *shards)
+        downhill = jax.tree.map(lambda *parts: -sum(parts) / self.batch, *shards)
         updates, optimiser = self._optimiser.update(downhill, optimiser, weights)
         weights = optax.apply_updates(weights, optax.tree.scale(self.method.rate * rate, updates))
         return (weights, optimiser), jnp.isfinite(optax.tree.norm(downhill))

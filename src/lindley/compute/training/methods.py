@@ -7,14 +7,17 @@ import numpy as np
 import optax
 
 from lindley import limits
+from lindley.compute.devices import device_bytes
 from lindley.compute.model import Model
-from lindley.compute.training.contrastive import Enumerated, Sampled
+from lindley.compute.training.contrastive import Enumerated, Sampled, Stepwise
 from lindley.compute.training.lookahead import Lookahead
 from lindley.compute.training.objective import Objective
 from lindley.errors import SettingError
 from lindley.live.fields import Integer
 from lindley.live.networks import Anchored, Fixed, Pooled
 from lindley.live.networks.base import Network
+
+_WIDEST = 8  # an accelerator's shard, against a CPU's
 
 
 def _muon() -> optax.GradientTransformation:
@@ -24,7 +27,7 @@ def _muon() -> optax.GradientTransformation:
 class Method(ABC):
     name: str
     batch: int
-    """Rollouts in each step."""
+    """Rollouts in each step, on one CPU."""
     rate: float
     """The peak learning rate."""
     effort: float = 1.0
@@ -35,6 +38,11 @@ class Method(ABC):
 
     def objective(self, model: Model, trials: int) -> Objective:
         return Lookahead(model)
+
+    def rollouts(self, shards: int, each_bytes: float) -> int:
+        """How many a shard takes. More devices, and accelerators, make steps less noisy."""
+        fitting = device_bytes() / 4 // (each_bytes * self.batch / 2)
+        return self.batch // 2 * int(np.clip(fitting, 1, _WIDEST))
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         """For the weights with some role, at a learning rate of one."""
@@ -78,7 +86,8 @@ class Paper(Method):
     """Deep Adaptive Design as Foster et al. (2021) give it: a pooled network, trained on sPCE.
 
     Args:
-        gradient: "pathwise", "score" or "enumerated". "auto" is pathwise where outcomes allow it.
+        gradient: "pathwise", "score", "stepwise" or "enumerated".
+            "auto" is pathwise where outcomes allow it.
         encoder: A `Pooled` network of any size. By default a yes/no outcome gets two heads.
         samples: The number of contrastive samples, L.
         batch: Rollouts in each step.
@@ -95,7 +104,7 @@ class Paper(Method):
     name = "paper"
 
     def __post_init__(self) -> None:
-        if self.gradient not in (names := ["auto", "pathwise", "score", "enumerated"]):
+        if self.gradient not in (names := ["auto", "pathwise", "score", "stepwise", "enumerated"]):
             raise SettingError(f"gradient must be one of {names}, not {self.gradient!r}.")
         if not isinstance(self.encoder, Pooled | None):
             raise SettingError(f"encoder must be a lindley.Pooled, not {self.encoder!r:.80}.")
@@ -109,6 +118,9 @@ class Paper(Method):
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         return _muon() if self.muon and role == "matrix" else super().optimiser(model, role)
 
+    def rollouts(self, shards: int, each_bytes: float) -> int:
+        return max(2, self.batch // shards)
+
     def objective(self, model: Model, trials: int) -> Objective:
         whole = any(isinstance(field, Integer) for field in model.design.values())
         if model.nuisances is not None or model.space.unordered or whole:
@@ -117,6 +129,8 @@ class Paper(Method):
             )
         if self.gradient == "enumerated":
             return Enumerated(model, self.samples, trials)
+        if self.gradient == "stepwise":
+            return Stepwise(model, self.samples)
         smooth = model.traits.pathwise if self.gradient == "auto" else self.gradient == "pathwise"
         return Sampled(model, self.samples, score=not smooth)
 

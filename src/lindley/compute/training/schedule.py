@@ -8,11 +8,13 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
+import jax
 import numpy as np
 from jax import Array, random
 
+from lindley.compute.training.journal import Checkpoint, Journal
 from lindley.compute.training.learner import Learner, Position
 from lindley.compute.training.validation import clearly_above
 from lindley.live.policy import Policy
@@ -37,11 +39,6 @@ _STALLED = (
 )
 
 
-class Checkpoint(NamedTuple):
-    position: Position
-    gains: np.ndarray
-
-
 @dataclass
 class Run:
     """One run. `curve` gathers each validation: the steps so far, the score and any action.
@@ -55,19 +52,21 @@ class Run:
     steps: int | None
     key: Array
     report: Report
+    journal: Journal
     curve: list[dict[str, Any]] = field(default_factory=list)
     taken: int = 0
 
     def __post_init__(self) -> None:
         affordable = np.clip(_WORK / self.learner.work, _FEWEST_STEPS, _MOST_STEPS)
         self._most = self.steps or math.ceil(self.learner.method.effort * affordable)
+        self._best: Any = None  # the best checkpoint of the best start
         self._expected, self._boldness = self._most, 1.0
         self._fade = math.exp(-1 / min(_BLUR_STEPS, self._most / 16))
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
-        latest, climbed = self._race(generator)
-        self._best, rising, summit = latest, True, math.ceil(_CLIMB * self._most)
+        climbed, summit = self._race(generator), math.ceil(_CLIMB * self._most)
+        latest, rising = self._best, True
         while climbed < summit and (rising or climbed < _CLIMB * self._deserved(self._best)):
             length = min(max(_WARM_STEPS, climbed // 4), _ROUND, summit - climbed)
             planned = max(self._deserved(self._best), round((climbed + length) / _CLIMB))
@@ -85,32 +84,34 @@ class Run:
         wanted = float(np.interp(checkpoint.gains.mean(), _NATS, _STEPS))
         return self.steps or min(self._most, round(self.learner.method.effort * wanted))
 
-    def _race(self, generator: np.random.Generator) -> tuple[Checkpoint, int]:
-        """The best of some fresh starts, and the steps that each had.
+    def _race(self, generator: np.random.Generator) -> int:
+        """Find the best of some fresh starts. Returns the steps that each had.
 
         A start that has learnt nothing is always replaced. If the length of the run is given, one
         that has learnt gets no rival.
         """
         warm = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
         rates, length = np.minimum(1, 2 * np.arange(1, warm + 1) / warm), 0
-        starts: list[Checkpoint] = []
+        fresh = self.learner.fresh(generator)
+        untrained = self.journal.next(lambda: self._scored(fresh), None).gains
+        scores: list[float] = []
         while True:
-            fresh = self.learner.fresh(generator)
             start = self._train(fresh, rates)
             length = length or max(warm, 0 if self.steps else round(_RACE * self._deserved(start)))
             if length > warm:
                 start = self._train(start.position, np.ones(length - warm))
-            starts.append(start)
-            best = max(starts, key=lambda checkpoint: checkpoint.gains.mean())
-            learnt = clearly_above(best.gains, self.validate(self.learner.policy(fresh.weights)))
-            stalled = len(starts) >= _TRIES and not learnt
-            if stalled:
+            scores.append(start.gains.mean())
+            if scores[-1] == max(scores):
+                self._best = start
+            learnt = clearly_above(self._best.gains, untrained)
+            if stalled := len(scores) >= _TRIES and not learnt:
                 warnings.warn(_STALLED, stacklevel=4)
-            room = len(starts) < min(_STARTS, _RACING * self._most // length)
-            racing = room and not self.steps and best.gains.mean() > _INTRICATE
+            room = len(scores) < min(_STARTS, _RACING * self._most // length)
+            racing = room and not self.steps and max(scores) > _INTRICATE
             if stalled or (learnt and not racing) or warm < _WARM_STEPS:
-                return best, length
+                return length
             self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
+            fresh = self.learner.fresh(generator)
 
     def _round(self, start: Checkpoint, rates: np.ndarray) -> Checkpoint:
         """Train on. After a slip, go back to the best checkpoint; after a collapse, slow down too.
@@ -127,12 +128,21 @@ class Run:
             self._best = latest
         return latest
 
-    def _train(self, position: Position, rates: np.ndarray) -> Checkpoint:
-        note = f"at least {self.curve[-1]['nats']:.2f} nats" if self.curve else ""
-        key = random.fold_in(self.key, self.taken)
-        for moved in self.learner.steps(position, key, self._boldness * rates, self._fade):
-            position, self.taken = moved, self.taken + 1
-            self.report(self.taken, max(self._expected, self.taken), note)
-        gains = self.validate(self.learner.policy(position.weights))
-        self.curve.append({"steps": self.taken, "nats": round(float(gains.mean()), 4)})
-        return Checkpoint(position, gains)
+    def _train(self, start: Position, rates: np.ndarray) -> Checkpoint:
+        def work() -> tuple[Position, np.ndarray]:
+            note = f"at least {self.curve[-1]['nats']:.2f} nats" if self.curve else ""
+            key, position = random.fold_in(self.key, self.taken), start
+            steps = self.learner.steps(start, key, self._boldness * rates, self._fade)
+            for taken, moved in enumerate(steps, self.taken + 1):
+                position = moved
+                self.report(taken, max(self._expected, taken), note)
+            return self._scored(position)
+
+        checkpoint = self.journal.next(work, self._best)
+        self.taken += len(rates)
+        self.curve.append({"steps": self.taken, "nats": round(float(checkpoint.gains.mean()), 4)})
+        return checkpoint
+
+    def _scored(self, position: Position) -> tuple[Position, np.ndarray]:
+        position = jax.device_get(position)
+        return position, self.validate(self.learner.policy(position.weights))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from importlib.metadata import version
 
 import numpy as np
@@ -12,6 +13,7 @@ from lindley.compute.check import require_usable
 from lindley.compute.evaluate import evaluate
 from lindley.compute.model import Model, require_model
 from lindley.compute.training.estimates import with_estimator
+from lindley.compute.training.journal import Journal
 from lindley.compute.training.learner import Learner
 from lindley.compute.training.methods import Method, resolve
 from lindley.compute.training.schedule import Run
@@ -32,6 +34,7 @@ def train(
     steps: int | None = None,
     seed: int = 0,
     estimates: bool = True,
+    checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Report | None = None,
 ) -> NetworkPolicy:
     """Train a policy for an experiment. The model is checked first.
@@ -43,6 +46,7 @@ def train(
         steps: The number of gradient steps. By default it is fitted to the model.
         seed: The same seed gives the same policy on the same machine.
         estimates: Whether to train the network behind `Session.estimate` too.
+        checkpoint: A file to keep the run in. If it is there, the run resumes, to the same policy.
         progress: Whether to show a progress bar. By default, at a terminal or in a notebook.
     """
     trials, chosen = require_model(model).horizon(trials), resolve(method)
@@ -51,11 +55,18 @@ def train(
     with reporting(progress, "Training") as report, model.precision():
         learner = Learner(model, trials, chosen)
         require_usable(model)
+        settings = {
+            "method": {"name": chosen.name, **dataclasses.asdict(chosen)},  # type: ignore[call-overload]
+            "seed": seed,
+            "model": {"fingerprint": model.traits.fingerprint, "targets": list(model.targets)},
+        }
+        identity = {**settings, "trials": trials, "steps": steps, "lindley version": __version__}
+        journal = Journal(checkpoint, identity, learner.fresh(np.random.default_rng(0)))
         key = random.fold_in(random.key(seed), 2**31)
         step_key, validation_key, estimate_key = random.split(key, 3)
-        run = Run(learner, Validator(model, trials, validation_key), steps, step_key, report)
-        weights = run.finish(np.random.default_rng(seed)).position.weights
-        policy = learner.policy({name: np.asarray(array) for name, array in weights.items()})
+        validator = Validator(model, trials, validation_key)
+        run = Run(learner, validator, steps, step_key, report, journal)
+        policy = learner.policy(run.finish(np.random.default_rng(seed)).position.weights)
         if estimates:
             report(run.taken, run.taken, "learning to estimate")
             rounds = min(math.ceil(run.taken / _STEPS_PER_ROUND), _MOST_ROUNDS)
@@ -64,11 +75,10 @@ def train(
         score = evaluate(policy, model, rollouts=_SCORED_ROLLOUTS, seed=seed, progress=False)
         report(run.taken, run.taken, f"{score.lower:.2f} nats")
     policy.record.update(
-        method={"name": chosen.name, **dataclasses.asdict(chosen)},  # type: ignore[call-overload]
-        seed=seed,
+        settings,
         steps=run.taken,
+        batch=learner.batch,
         curve=run.curve,
-        model={"fingerprint": model.traits.fingerprint, "targets": list(model.targets)},
         versions={"lindley": __version__, **{n: version(n) for n in ("jax", "numpyro", "optax")}},
         score=score.summary(),
     )

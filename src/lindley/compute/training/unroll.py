@@ -11,7 +11,7 @@ from jax import Array, lax, random
 
 from lindley.compute.disturbed import Disturbed
 from lindley.compute.model import Model
-from lindley.compute.noise import philox
+from lindley.compute.noise import quick
 from lindley.compute.simulate import batch_last, run_trials
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.policy import State
@@ -83,7 +83,7 @@ def unroll(
             point = _guarded(point + jitter, low, high, flow.cap)
             design = _shown(policy, state, point, picks, logits)
             if disturbed:
-                noise = random.uniform(philox(slip_key), (lab.noise_size,))
+                noise = random.uniform(quick(slip_key), (lab.noise_size,))
                 slipped, (chance, _) = lab.slip(state, noise)
                 design = jnp.where(slipped, chance, design)
             for_model = jnp.where(smooth, design, lax.stop_gradient(design))
@@ -117,7 +117,7 @@ def _explore(
         uses = jnp.zeros(len(logits[0])).at[jnp.nan_to_num(shown).astype(int)].add(shown == shown)
         logits[0] = jnp.where(uses >= space.max_repeats, -1e9, logits[0])
     for field, scores in enumerate(logits):
-        noisy = lax.stop_gradient(scores) + random.gumbel(philox(keys[field]), scores.shape)
+        noisy = lax.stop_gradient(scores) + random.gumbel(quick(keys[field]), scores.shape)
         drawn.append(noisy)
         leaders.append(lax.top_k(noisy.astype("float32"), min(RIVALS, len(scores)))[1])
     picks = jnp.asarray([own[0] for own in leaders], "int32")

@@ -4,24 +4,23 @@ import numpy as np
 from jax import Array
 
 from lindley.compute.bounds import Annealed, Contrastive
-from lindley.compute.bounds.base import Estimator
 from lindley.compute.model import Model
 from lindley.compute.panel import Panel, standard_error
 from lindley.live.policy import Policy
+
+_QUICK, _UNBOUNDED = Contrastive(4096), Annealed(2048)
 
 
 class Validator:
     def __init__(self, model: Model, trials: int, key: Array) -> None:
         self._panel = Panel(model, trials, 256, key)
-        self._estimator: Estimator = Contrastive(4096)
 
     def __call__(self, policy: Policy) -> np.ndarray:
         """A lower bound's term for each participant."""
         groups = list(self._panel.play(policy))
-        gains = self._panel.gains(self._estimator, groups)
-        if self._estimator.saturated(gains):
-            self._estimator = Annealed(2048)
-            gains = self._panel.gains(self._estimator, groups)
+        gains = self._panel.gains(_QUICK, groups)
+        if _QUICK.saturated(gains):
+            gains = self._panel.gains(_UNBOUNDED, groups)
         return gains[0]
 
 
