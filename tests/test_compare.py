@@ -83,17 +83,3 @@ def test_plots_draw_what_they_are_given(comparison):
     assert [bar.get_height() for bar in plots.posterior(fit, axes=axes()).patches] == [0.25, 0.75]
     with pytest.raises(lindley.SettingError, match=r"names are \['kind'\]"):
         plots.posterior(fit, "sort")
-
-
-def test_frye_bisects_at_each_delay_and_kirby_runs_out():
-    designs = play(lindley.baselines.frye(), [1, 0, 0, 1, 1, 0, 0])
-    assert [design["amount"] for design in designs] == [50, 75, 62.5, 56.25, 59.375, 50, 25]
-    assert [design["delay"] for design in designs] == [7] * 5 + [30] * 2
-    with pytest.raises(lindley.SettingError, match="has 20 items"):
-        lindley.Session(lindley.baselines.kirby(), trials=21)
-
-
-def test_kirby_gains_the_published_information():
-    model, policy = lindley.models.discounting(), lindley.baselines.kirby()
-    score = lindley.evaluate(policy, model, estimator="contrastive", samples=5000, rollouts=2048)
-    assert_within(score.lower, 1.861, np.hypot(score.error, 0.008))

@@ -11,7 +11,7 @@ from helpers import linear, linear_information, mean_gradient, surrogate, thresh
 from jax import random
 
 import lindley
-from lindley.compute.training.contrastive import Enumerated, Sampled
+from lindley.compute.training.contrastive import Enumerated, Sampled, Stepwise
 from lindley.compute.training.lookahead import Lookahead
 from lindley.live.networks import Fixed
 
@@ -34,15 +34,25 @@ def test_the_papers_gradients_meet_finite_differences(kind):
         assert float((gradient[name] * step).sum()) == pytest.approx(change, 0.02, 1e-6)
 
 
-def test_the_score_gradients_mean_is_the_enumerated_gradient():
+def test_the_score_gradients_means_are_the_enumerated_gradient():
     model = threshold()
     policy = untrained(model, 3, dataclasses.replace(SMALL, two_heads=True))
     name = "emit.0.matrix"
-    sampled, error = mean_gradient(Sampled(model, 31, score=True), policy, name, 200)
     exact, own_error = mean_gradient(Enumerated(model, 31, 3), policy, name, 400)
-    error = np.hypot(error, own_error)
-    assert (np.abs(sampled - exact) < 4 * error).all()
-    assert (np.abs(exact) > 8 * error).any()
+    for objective in (Sampled(model, 31, score=True), Stepwise(model, 31)):
+        sampled, error = mean_gradient(objective, policy, name, 200)
+        error = np.hypot(error, own_error)
+        assert (np.abs(sampled - exact) < 4 * error).all()
+        assert (np.abs(exact) > 8 * error).any()
+
+
+def test_a_gradient_through_a_few_samples_has_the_mean_of_that_through_all(monkeypatch):
+    policy, objective = untrained(linear(), 3, Fixed()), Sampled(linear(), 200, score=False)
+    few, error = mean_gradient(objective, policy, "points")
+    monkeypatch.setattr("lindley.compute.training.contrastive._SLOPED", 200)
+    every, _ = mean_gradient(objective, policy, "points")
+    assert (np.abs(few - every) < error).all()  # the rollouts are the same
+    assert (np.abs(every) > 8 * error).any()
 
 
 def as_multivariate(model):

@@ -13,7 +13,7 @@ from lindley import limits
 from lindley.baselines.gaussian_process import maximise
 from lindley.baselines.ranges import Ranges, require_plain
 from lindley.compute.gain import normalised, systematic
-from lindley.compute.model import Model
+from lindley.compute.model import Model, require_model
 from lindley.compute.online import Online, Past
 
 _RIDGE, _NEWTON_STEPS = 0.1, 10
@@ -51,9 +51,9 @@ class SeqBED(Online):
         self.particles = limits.whole("particles", particles, most, least=2)
         self.simulations = limits.whole("simulations", simulations, most, least=2)
         self.evaluations = limits.whole("evaluations", evaluations, most // 16, least=6)
-        super().__init__(model, trials, seed)
-        require_plain(model, "SeqBED")
+        require_plain(require_model(model), "SeqBED")
         self._ranges = Ranges(model, "SeqBED")
+        super().__init__(model, trials, seed)
 
     def first_belief(self, key: Array) -> Belief:
         return Belief(

@@ -12,7 +12,7 @@ from jax import Array, lax, random
 from lindley import limits
 from lindley.baselines.ranges import Ranges, require_plain
 from lindley.compute.gain import expected_gain
-from lindley.compute.model import Model
+from lindley.compute.model import Model, require_model
 from lindley.compute.online import Online, Past
 
 _INFERENCE_RATE, _MOMENTUM = 1e-3, 0.1
@@ -48,9 +48,9 @@ class Variational(Online):
         self.steps = limits.whole("steps", steps, limits.STEPS)
         self.samples = limits.whole("samples", samples, limits.ONLINE_SAMPLES, least=2)
         self.rate = limits.positive("rate", rate)
-        super().__init__(model, trials, seed)
-        require_plain(model, "The variational baseline")
+        require_plain(require_model(model), "The variational baseline")
         self._ranges = Ranges(model, "The variational baseline")
+        super().__init__(model, trials, seed)
 
     def first_belief(self, key: Array) -> tuple[Array, Array]:
         """The centres and scales, of shape (width, 1)."""

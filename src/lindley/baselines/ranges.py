@@ -21,13 +21,13 @@ class Ranges:
     """Thetas have shape (width, count). `low`, `high` and `spread` have shape (width, 1)."""
 
     def __init__(self, model: Model, user: str) -> None:
-        self.model, thetas = model, model.survey.trials.thetas
         for name, prior in model.prior.items():
             if prior.is_discrete or model.latent.names.count(name) < math.prod(shape_of(prior)):
                 raise SettingError(
                     f"{user} needs parameters that each lie freely in a range, unlike {name!r}. "
                     "Greedy takes any model."
                 )
+        self.model, thetas = model, model.survey.trials.thetas
         ends = [
             [np.broadcast_to(end, shape_of(prior)).ravel() for end in bounds(prior)]
             for prior in model.prior.values()

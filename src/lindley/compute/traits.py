@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 PROBES = 4096
 _MOST_LISTED = 4096
-_MOST_SUMMED = 64
+_FEW, _MOST_SUMMED = 8, 64
 _LABELS = (dist.CategoricalProbs, dist.CategoricalLogits)
 
 
@@ -44,10 +44,15 @@ class Traits:
     """The noise is too fine for float32 at the size of the outcomes."""
     fingerprint: str
 
+    @property
+    def few(self) -> bool:
+        """Whether there are so few possible outcomes that a sum over them is always worthwhile."""
+        return self.listed is not None and self.listed.shape[1] <= _FEW
+
     def outcomes_or(self, draws: int) -> Any:
         """What `expected_gain` should sum over: all outcomes if they are few, or else draws."""
-        few = self.listed is not None and self.listed.shape[1] <= _MOST_SUMMED
-        return self.listed if few else draws
+        summed = self.listed is not None and self.listed.shape[1] <= _MOST_SUMMED
+        return self.listed if summed else draws
 
 
 @dataclass(frozen=True, eq=False)

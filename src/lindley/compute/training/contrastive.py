@@ -13,7 +13,7 @@ from jax.nn import logsumexp
 
 from lindley import limits
 from lindley.compute.bounds.base import own_likelihood
-from lindley.compute.gain import expected_gain
+from lindley.compute.gain import expected_gain, systematic
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.compute.training.objective import Objective, some
@@ -21,9 +21,12 @@ from lindley.compute.training.unroll import Flow, unroll
 from lindley.errors import SettingError
 from lindley.live.network_policy import NetworkPolicy
 
+_SLOPED = 32  # samples, of many, through which a gradient goes
+
 
 class _Contrastive(Objective):
-    samples: int
+    def __init__(self, model: Model, samples: int, cap: float | None, pathwise: bool) -> None:
+        self.model, self.samples, self.flow = model, samples, Flow(cap, through_outcomes=pathwise)
 
     @property
     def terms(self) -> float:
@@ -33,25 +36,24 @@ class _Contrastive(Objective):
 class Sampled(_Contrastive):
     """Simulates histories. With `score`, no gradient passes through their outcomes."""
 
-    def __init__(self, model: Model, samples: int, score: bool) -> None:
+    def __init__(self, model: Model, samples: int, score: bool, cap: float | None = None) -> None:
         if not (score or model.traits.pathwise):
             raise SettingError(
                 "The pathwise gradient needs continuous outcomes. Use gradient='score'."
             )
-        self.model, self.samples, self.score = model, samples, score
+        super().__init__(model, samples, cap, pathwise=not score)
 
     def surrogate(
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
-        model, keys = self.model, random.split(key, 3)
+        model, keys = self.model, random.split(key, 4)
         truth, others = some(keys[0], pool, count), some(keys[1], pool, self.samples)
-        flow = Flow(through_outcomes=not self.score)
-        trace = unroll(policy, model, flow, keys[2], model.latent.thetas(truth))
+        trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth))
         rollouts = Rollouts(truth, trace.designs, trace.outcomes)
         own = own_likelihood(model, rollouts).sum(0)
-        evidence = jnp.logaddexp(own, logsumexp(_against(model, others, rollouts), 1))
+        evidence = jnp.logaddexp(own, _log_sum(model, keys[3], others, rollouts))
         gains = own - evidence + math.log(self.samples + 1)
-        if not self.score:
+        if self.flow.through_outcomes:
             return gains.sum(), rollouts
         # The other rollouts' mean gain is a baseline. The truth's own score has mean zero.
         advantage = lax.stop_gradient(gains - gains.mean()) * count / (count - 1)
@@ -65,10 +67,10 @@ class Stepwise(_Contrastive):
     is summed over its outcomes exactly, and an outcome's score is weighed by the later gains alone.
     """
 
-    def __init__(self, model: Model, samples: int) -> None:
+    def __init__(self, model: Model, samples: int, cap: float | None = None) -> None:
         if isinstance(model.traits.outcomes_or(0), int):
             raise SettingError("There are too many outcomes to sum over. Use gradient='score'.")
-        self.model, self.samples = model, samples
+        super().__init__(model, samples, cap, pathwise=False)
 
     def surrogate(
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
@@ -76,8 +78,7 @@ class Stepwise(_Contrastive):
         model, keys = self.model, random.split(key, 3)
         samples = some(keys[0], pool, self.samples + 1)
         thetas, truth = model.latent.thetas(samples), some(keys[1], samples, count)
-        flow = Flow(through_outcomes=False)
-        trace = unroll(policy, model, flow, keys[2], model.latent.thetas(truth))
+        trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth))
         gain = partial(expected_gain, model.likelihood, model.traits.listed, key, thetas)
 
         def trial(before: Array, inputs: tuple[Array, Array]) -> tuple[Array, Any]:
@@ -97,8 +98,9 @@ class Stepwise(_Contrastive):
 class Enumerated(_Contrastive):
     """Sums over every possible history, with each sample in turn as the truth."""
 
-    def __init__(self, model: Model, samples: int, trials: int) -> None:
-        self.model, self.samples, listed = model, samples, model.traits.listed
+    def __init__(self, model: Model, samples: int, trials: int, cap: float | None = None) -> None:
+        super().__init__(model, samples, cap, pathwise=False)
+        listed = model.traits.listed
         if listed is None or trials * math.log(listed.shape[1]) > math.log(limits.HISTORIES):
             count = "too many" if listed is None else f"{listed.shape[1]}^{trials}"
             raise SettingError(
@@ -113,11 +115,26 @@ class Enumerated(_Contrastive):
         model, samples = self.model, some(key, pool, self.samples + 1)
         latents = jnp.repeat(samples[:, :1], self.histories.shape[-1], 1)
         thetas, histories = model.latent.thetas(latents), jnp.asarray(self.histories)
-        trace = unroll(policy, model, Flow(), key, thetas, histories)
+        trace = unroll(policy, model, self.flow, key, thetas, histories)
         rollouts = Rollouts(latents, trace.designs, trace.outcomes)
         each = _against(model, samples, rollouts)
         gains = each - logsumexp(each, 1, keepdims=True) + math.log(self.samples + 1)
         return count * (jnp.exp(each) * gains).mean(1).sum(), rollouts
+
+
+def _log_sum(model: Model, key: Array, latents: Array, rollouts: Rollouts) -> Array:
+    """The log of each history's likelihood, summed over the latents.
+
+    Its slope is a weighted mean of the terms' slopes. So a few terms, drawn by their weights, give
+    it without bias, and the rest need no backward pass.
+    """
+    if latents.shape[1] <= 4 * _SLOPED:
+        return logsumexp(_against(model, latents, rollouts), 1)
+    each = _against(model, latents, lax.stop_gradient(rollouts))
+    picks = jax.vmap(partial(systematic, count=_SLOPED))(random.split(key, len(each)), each)
+    thetas = model.latent.thetas(latents[:, picks])
+    drawn = model.likelihood.total(thetas, *(x[..., None] for x in rollouts[1:])).mean(1)
+    return logsumexp(each, 1) + (drawn - lax.stop_gradient(drawn))
 
 
 def _against(model: Model, latents: Array, rollouts: Rollouts) -> Array:

@@ -30,7 +30,6 @@ from lindley.live.network_policy import NetworkPolicy
 
 _DISCOUNT = 0.97
 _CAP = 1.0
-_FEW = 8  # outcomes: so few are cheap to sum over
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
 _PAIRS = 2  # of nudged points
 _ENTROPY = 0.03  # the bonus on picks, as a share of a trial's gain
@@ -49,8 +48,7 @@ class Lookahead(Objective):
     def __init__(self, model: Model) -> None:
         self.model, self.traits = model, model.traits
         self.outcomes = self.traits.outcomes_or(_DRAWS)
-        few = not isinstance(self.outcomes, int) and self.outcomes.shape[1] <= _FEW
-        self.pathwise = (self.traits.pathwise or self.traits.carried) and not few
+        self.pathwise = (self.traits.pathwise or self.traits.carried) and not self.traits.few
         self.flow = Flow(_CAP, self.pathwise, self.pathwise, _rough_coordinates(model))
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(RIVALS, field.count) for field in model.space.unordered)

@@ -86,13 +86,14 @@ class Paper(Method):
     """Deep Adaptive Design as Foster et al. (2021) give it: a pooled network, trained on sPCE.
 
     Args:
-        gradient: "pathwise", "score", "stepwise" or "enumerated".
-            "auto" is pathwise where outcomes allow it.
+        gradient: "pathwise", "score", "enumerated", or "stepwise", which is the score gradient
+            with less noise. "auto" is pathwise or stepwise where the outcomes allow it.
         encoder: A `Pooled` network of any size. By default a yes/no outcome gets two heads.
         samples: The number of contrastive samples, L.
         batch: Rollouts in each step.
         rate: The peak learning rate.
         muon: Train the matrices with Muon. The paper uses Adam throughout.
+        cap: The longest gradient that one design of a rollout may get. The paper has none.
     """
 
     gradient: str = "auto"
@@ -101,6 +102,7 @@ class Paper(Method):
     batch: int = 256
     rate: float = 1e-3
     muon: bool = False
+    cap: float | None = None
     name = "paper"
 
     def __post_init__(self) -> None:
@@ -109,6 +111,8 @@ class Paper(Method):
         if not isinstance(self.encoder, Pooled | None):
             raise SettingError(f"encoder must be a lindley.Pooled, not {self.encoder!r:.80}.")
         object.__setattr__(self, "rate", limits.positive("rate", self.rate))
+        if self.cap is not None:
+            object.__setattr__(self, "cap", limits.positive("cap", self.cap))
         limits.hold_whole(self, samples=(1, limits.BATCH), batch=(4, limits.BATCH))
 
     def network(self, model: Model) -> Network:
@@ -127,12 +131,14 @@ class Paper(Method):
             raise SettingError(
                 "The paper's method has no targets, Integer, Choice or Items. Use the default."
             )
-        if self.gradient == "enumerated":
-            return Enumerated(model, self.samples, trials)
-        if self.gradient == "stepwise":
-            return Stepwise(model, self.samples)
-        smooth = model.traits.pathwise if self.gradient == "auto" else self.gradient == "pathwise"
-        return Sampled(model, self.samples, score=not smooth)
+        gradient, traits = self.gradient, model.traits
+        if gradient == "auto":
+            gradient = "pathwise" if traits.pathwise else "stepwise" if traits.few else "score"
+        if gradient == "enumerated":
+            return Enumerated(model, self.samples, trials, self.cap)
+        if gradient == "stepwise":
+            return Stepwise(model, self.samples, self.cap)
+        return Sampled(model, self.samples, gradient == "score", self.cap)
 
 
 METHODS: dict[str, Method] = {

@@ -30,7 +30,7 @@ _RACE = 0.28  # the share of a run by which a poor start shows
 _STARTS, _TRIES = 5, 3  # the most that race, and the most in which to learn anything at all
 _INTRICATE = 10  # nats: a task with this much to learn has parts that a start can miss
 _RACING = 0.7  # the most that a race may take, as a share of the longest run
-_ROUND = 350  # the most steps between validations, once the race is over
+_ROUND, _ROUNDS = 350, 35  # steps between validations after the race, and their most in a long run
 _SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
 
 _STALLED = (
@@ -61,6 +61,7 @@ class Run:
         self._most = self.steps or math.ceil(self.learner.method.effort * affordable)
         self._best: Any = None  # the best checkpoint of the best start
         self._expected, self._boldness = self._most, 1.0
+        self._longest = max(_ROUND, self._most // _ROUNDS)
         self._fade = math.exp(-1 / min(_BLUR_STEPS, self._most / 16))
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
@@ -68,7 +69,7 @@ class Run:
         climbed, summit = self._race(generator), math.ceil(_CLIMB * self._most)
         latest, rising = self._best, True
         while climbed < summit and (rising or climbed < _CLIMB * self._deserved(self._best)):
-            length = min(max(_WARM_STEPS, climbed // 4), _ROUND, summit - climbed)
+            length = min(max(_WARM_STEPS, climbed // 4), self._longest, summit - climbed)
             planned = max(self._deserved(self._best), round((climbed + length) / _CLIMB))
             self._expected = self.taken - climbed + min(planned, self._most)
             before, latest = latest, self._round(latest, np.ones(length))
@@ -76,7 +77,7 @@ class Run:
         settling = min(self._most, round(climbed / _CLIMB)) - climbed
         self._expected = self.taken + settling
         rates = np.linspace(1, 0, settling, endpoint=False)
-        for part in np.array_split(rates, 1 + settling // _ROUND) if settling else []:
+        for part in np.array_split(rates, 1 + settling // self._longest) if settling else []:
             latest = self._round(latest, part)
         return self._best if clearly_above(self._best.gains, latest.gains) else latest
 
