@@ -1,10 +1,12 @@
 """Shared fixtures. Compilation is most of the suite's time, so it is cached, or cut short."""
 
+import importlib.util
 import os
 import sys
 
 import jax
 import pytest
+from web_helpers import require
 
 from lindley.cli import main
 
@@ -45,3 +47,13 @@ def command(tmp_path, monkeypatch, capsys):
         return exit.value.code or capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture(scope="session")
+def psychopy_data(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("HOME", "APPDATA"):  # where PsychoPy writes its preferences
+            patch.setenv(name, str(tmp_path_factory.mktemp("home")))
+        reason = "PsychoPy is not installed. docs/psychopy.md gives a small install."
+        require(importlib.util.find_spec("psychopy"), reason)
+        return importlib.import_module("psychopy.data")

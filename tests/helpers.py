@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import re
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +14,12 @@ from jax import random
 import lindley
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks import Anchored
-from lindley.live.policy import Policy
+
+
+def examples(page, language="python"):
+    """The blocks of code on a page of the manual."""
+    text = (Path(__file__).parent.parent / page).read_text("utf-8")
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def assert_within(value, truth, error, slack=0.0):
@@ -54,15 +61,10 @@ def threshold():
     )
 
 
-class Listed(Policy):
-    """Shows a given list of designs."""
-
-    def __init__(self, model, designs):
-        self.space, self.outcome_space = model.space, model.traits.outcome_space
-        self.designs, self.trials = np.asarray(designs, float), len(designs)
-
-    def suggest(self, state, noise):
-        return jnp.asarray(self.designs)[state.trial], []
+def listed(model, designs):
+    """A policy that shows some designs, which are given as vectors."""
+    designs = np.asarray(designs, float)
+    return lindley.baselines.listed(model, [model.space.to_python(row) for row in designs])
 
 
 def untrained(model, trials, network=None, seed=0):

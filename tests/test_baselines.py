@@ -15,14 +15,18 @@ from lindley import baselines
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
 
+def response(delay):
+    return delay * jnp.exp(1 - delay)
+
+
 @functools.cache
 def tuning():
-    """The best angle is π / 2 under any belief, and the posterior is a truncated normal."""
+    """The best delay is 1 under any belief, and the posterior is a truncated normal."""
 
     def outcome(theta, design):
-        return dist.Normal(theta["gain"] * jnp.sin(design["angle"]), 0.5)
+        return dist.Normal(theta["gain"] * response(design["delay"]), 0.5)
 
-    return lindley.Model({"gain": dist.HalfNormal(1.0)}, {"angle": lindley.Real(0, 3)}, outcome)
+    return lindley.Model({"gain": dist.HalfNormal(1.0)}, {"delay": lindley.Real(0, 5)}, outcome)
 
 
 def run(policy, outcomes):
@@ -35,7 +39,7 @@ def run(policy, outcomes):
 
 
 def untruncated(designs, outcomes):
-    signals = np.sin(designs[:, 0])
+    signals = np.array(response(designs[:, 0]))
     precision = 1 + signals @ signals / 0.25
     return signals @ outcomes / 0.25 / precision, precision**-0.5
 
@@ -43,7 +47,7 @@ def untruncated(designs, outcomes):
 def test_the_variational_fit_and_design_meet_the_closed_forms():
     policy = baselines.variational(tuning(), 2, steps=4000, samples=16, rate=0.01)
     designs, (centre, scale) = run(policy, outcomes := [0.4, 0.7])
-    np.testing.assert_allclose(designs, np.pi / 2, atol=0.15)
+    np.testing.assert_allclose(designs, 1, atol=0.15)
     np.testing.assert_allclose(
         [centre.item(), scale.item()], untruncated(designs, outcomes), atol=0.06
     )
@@ -52,7 +56,7 @@ def test_the_variational_fit_and_design_meet_the_closed_forms():
 def test_seqbed_meets_the_closed_forms_from_simulations_alone():
     policy = baselines.seqbed(tuning(), 2, particles=256, simulations=128, evaluations=10)
     designs, (thetas, log_weights) = run(policy, outcomes := [1.6, 1.2])
-    assert (np.sin(designs) > 0.85).all()
+    assert (response(designs) > 0.85).all()
     mean, sd = untruncated(designs, outcomes)
     weights, exact = np.exp(log_weights), truncnorm(-mean / sd, np.inf, mean, sd)
     assert_within(thetas[0] @ weights, exact.mean(), sd / 32**0.5)
@@ -82,6 +86,20 @@ def test_kirby_gains_the_published_information():
     model, policy = lindley.models.discounting(), baselines.kirby()
     score = lindley.evaluate(policy, model, estimator="contrastive", samples=5000, rollouts=2048)
     assert_within(score.lower, 1.861, np.hypot(score.error, 0.008))
+
+
+def test_a_list_of_designs_is_shown_as_given_or_its_fault_is_named():
+    designs = [{"level": -1.5}, {"level": 3}]
+    assert play(baselines.listed(threshold(), designs), [0, 1]) == designs
+    faults = {
+        "Design 2, .* nearest that can be shown is {'level': 3.0}": [{"level": 0}, {"level": 4}],
+        r"Design 1: .* fields \['level'\]": [{"lvl": 0}],
+        "list of dicts": [0.5],
+        "trials must be": [],
+    }
+    for message, faulty in faults.items():
+        with pytest.raises(lindley.SettingError, match=message):
+            baselines.listed(threshold(), faulty)
 
 
 def test_a_model_that_a_baseline_cannot_serve_is_named():

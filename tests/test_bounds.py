@@ -7,11 +7,11 @@ import numpy as np
 import numpyro.distributions as dist
 import pytest
 from helpers import (
-    Listed,
     assert_brackets,
     assert_within,
     linear,
     linear_information,
+    listed,
     play,
     threshold,
     untrained,
@@ -26,22 +26,22 @@ DESIGNS = [[1, 0.5], [-0.3, 1], [0.8, -0.6]]
 
 
 @pytest.fixture(scope="module")
-def listed():
-    return Listed(linear(), DESIGNS)
+def given():
+    return listed(linear(), DESIGNS)
 
 
 @pytest.mark.parametrize(
     ("estimator", "samples"), [("contrastive", 5000), ("annealed", 2048), ("quadrature", 4096)]
 )
-def test_each_estimator_meets_the_closed_form(listed, estimator, samples):
-    score = lindley.evaluate(listed, linear(), estimator=estimator, samples=samples, rollouts=4096)
+def test_each_estimator_meets_the_closed_form(given, estimator, samples):
+    score = lindley.evaluate(given, linear(), estimator=estimator, samples=samples, rollouts=4096)
     assert_brackets(score, linear_information(DESIGNS, 1.0), 0.02)
     assert score.error < 0.03
 
 
 def test_auto_brackets_more_than_twenty_nats():
     model, designs = linear(4, 0.003), np.random.default_rng(0).uniform(-1, 1, (8, 4))
-    truth, policy = linear_information(designs, 0.003), Listed(model, designs)
+    truth, policy = linear_information(designs, 0.003), listed(model, designs)
     score = lindley.evaluate(policy, model, rollouts=256)
     assert truth > 20
     assert_brackets(score, truth, 0.3)
@@ -56,16 +56,16 @@ def test_auto_brackets_more_than_twenty_nats():
 @pytest.mark.parametrize(("estimator", "samples"), [("contrastive", 4096), ("annealed", 2048)])
 def test_information_on_a_target_meets_the_closed_form(estimator, samples):
     model, designs = linear(2, 0.3, "first"), [[1, 1], [1, 0.6], [0.2, 0.9]]
-    policy = Listed(model, designs)
+    policy = listed(model, designs)
     score = lindley.evaluate(policy, model, estimator=estimator, samples=samples, rollouts=4096)
     assert_brackets(score, linear_information(designs, 0.3, slice(1)), 0.05)
     assert score.upper < linear_information(designs, 0.3) - 1
 
 
-def test_theorems_2_and_4_direction_monotonicity_and_rate(listed):
+def test_theorems_2_and_4_direction_monotonicity_and_rate(given):
     truth = linear_information(DESIGNS, 1.0)
     scores = [
-        lindley.evaluate(listed, linear(), estimator="contrastive", samples=size, rollouts=2**14)
+        lindley.evaluate(given, linear(), estimator="contrastive", samples=size, rollouts=2**14)
         for size in (2, 8, 32, 128, 4096)
     ]
     for coarse, fine in itertools.pairwise(scores):
@@ -110,16 +110,16 @@ def test_annealing_meets_brute_force_with_constrained_and_discrete_priors():
     mass = (0.7 * 2 * (1 - share) + 0.3 * 2 * share) / 2000
     table = dist.Binomial(6, share[:, None]).log_prob(np.arange(7)[None, :])
     truth = np.sum(mass[:, None] * np.exp(table) * (table - np.log(mass @ np.exp(table))))
-    policy = Listed(model, [[1.0]] * 6)
+    policy = listed(model, [[1.0]] * 6)
     score = lindley.evaluate(policy, model, estimator="annealed", samples=1024, rollouts=8192)
     assert_brackets(score, truth, 0.01)
 
 
-def test_the_standard_error_matches_the_spread_over_seeds(listed):
+def test_the_standard_error_matches_the_spread_over_seeds(given):
     """With two contrastive samples for a whole group, rollouts are far from independent."""
     scores = [
         lindley.evaluate(
-            listed, linear(), estimator="contrastive", samples=2, rollouts=1024, seed=seed
+            given, linear(), estimator="contrastive", samples=2, rollouts=1024, seed=seed
         )
         for seed in range(40)
     ]
@@ -136,7 +136,7 @@ def test_the_standard_error_counts_what_a_group_shares():
 
 
 def test_a_seed_fixes_the_score_and_a_limiting_bound_is_named():
-    policy = Listed(linear(), [[1, 1], [1, 0]])
+    policy = listed(linear(), [[1, 1], [1, 0]])
     first, second, other = (
         lindley.evaluate(policy, linear(), rollouts=70, seed=s) for s in (1, 1, 2)
     )
@@ -155,13 +155,13 @@ def test_a_seed_fixes_the_score_and_a_limiting_bound_is_named():
         ({"seed": -1}, "seed must be"),
     ],
 )
-def test_bad_settings_are_named(listed, settings, message):
+def test_bad_settings_are_named(given, settings, message):
     with pytest.raises(lindley.SettingError, match=message):
-        lindley.evaluate(listed, linear(), **settings)
+        lindley.evaluate(given, linear(), **settings)
 
 
-def test_a_model_with_other_fields_is_refused(listed):
+def test_a_model_with_other_fields_is_refused(given):
     with pytest.raises(lindley.SettingError, match="do not fit this model"):
-        lindley.evaluate(listed, threshold())
+        lindley.evaluate(given, threshold())
     with pytest.raises(lindley.SettingError, match="wider range"):
-        lindley.evaluate(listed, linear().replace(design={"x": lindley.Real(0, 1, shape=(2,))}))
+        lindley.evaluate(given, linear().replace(design={"x": lindley.Real(0, 1, shape=(2,))}))

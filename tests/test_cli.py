@@ -1,33 +1,17 @@
-"""The command, and the README's example, run as a user would."""
+"""The command, run as a user would."""
 
 import re
 from pathlib import Path
 
 import pytest
+from helpers import examples
 
-import lindley
-
-README = (Path(__file__).parent.parent / "README.md").read_text("utf-8")
-MODEL, USE = re.findall(r"```python\n(.*?)```", README, re.DOTALL)[:2]
+MODEL = examples("README.md")[0]
 
 
 @pytest.fixture(autouse=True)
 def files(command):
     Path("contrast.py").write_text(MODEL, "utf-8")
-
-
-def test_a_users_file_is_checked_trained_scored_and_run(command):
-    assert "0 or 1" in command("check contrast.py")
-    assert "Saved contrast.lindley" in command("train contrast.py --trials 4 --steps 30")
-    assert "4 trials, 128 rollouts" in command(
-        "evaluate contrast.lindley contrast.py --rollouts 128"
-    )
-    assert "Name the model" in command("evaluate contrast.lindley")
-    assert "exists" in command("train contrast.py --trials 4")
-    names = {"lindley": lindley, "run_trial": lambda design: design["level"] > -20}
-    exec(USE[USE.index("session =") :], names)
-    assert len(names["session"].outcomes) == 4
-    assert set(names["session"].estimate().mean) == {"threshold", "slope"}
 
 
 def test_a_bundled_policy_finds_its_model(command):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import numpyro.distributions as dist
 import pytest
-from helpers import Listed, assert_within, linear, linear_information, play
+from helpers import assert_within, linear, linear_information, listed, play
 from matplotlib.figure import Figure
 
 import lindley
@@ -19,7 +19,7 @@ ROLLOUTS = 256
 
 @pytest.fixture(scope="module")
 def policies():
-    return {HOSTILE: Listed(linear(), POOR), "good": Listed(linear(), GOOD)}
+    return {HOSTILE: listed(linear(), POOR), "good": listed(linear(), GOOD)}
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_another_true_prior_spoils_the_intervals(policies):
     first, rest = found.estimates["90% coverage"]
     assert first < 0.4 < 0.75 < rest
     with pytest.raises(lindley.SettingError, match="horizons are"):
-        lindley.compare({**policies, "short": Listed(linear(), GOOD[:2])}, linear())
+        lindley.compare({**policies, "short": listed(linear(), GOOD[:2])}, linear())
     with pytest.raises(lindley.SettingError, match="true model's parameters"):
         lindley.compare(policies, linear(), truth=linear(4, 0.003))
 

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 import pytest
-from helpers import Listed, assert_brackets, assert_within, linear, linear_information, untrained
+from helpers import assert_brackets, assert_within, linear, linear_information, listed, untrained
 from jax import random
 from scipy.stats import norm
 
@@ -89,7 +89,7 @@ def test_theorem_5_the_adaptive_bounds_bracket_a_target_past_the_contrastive_cei
     monkeypatch.setattr("lindley.compute.bounds.adaptive._ROUNDS", 2)
     model, designs = linear(2, 0.3, "first"), [[1, 1], [1, 0.6], [0.2, 0.9]]
     adaptive, contrastive = (
-        lindley.evaluate(Listed(model, designs), model, estimator=name, samples=16, rollouts=1024)
+        lindley.evaluate(listed(model, designs), model, estimator=name, samples=16, rollouts=1024)
         for name in ("adaptive", "contrastive")
     )
     assert_brackets(adaptive, linear_information(designs, 0.3, slice(1)), 0.05)

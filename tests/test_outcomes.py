@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 import pytest
-from helpers import Listed, mean_gradient, untrained
+from helpers import listed, mean_gradient, untrained
 from scipy import special, stats
 
 import lindley
@@ -73,7 +73,7 @@ def test_a_total_set_by_the_design_is_drawn_right_and_searched_by_nudges():
         return dist.Multinomial(total, logits=jnp.array([a, 0]), total_count_max=40)
 
     model = model_of(family, lindley.Levels(range(1, 41)))
-    score = lindley.evaluate(Listed(model, [[5]]), model, estimator="quadrature", rollouts=4096)
+    score = lindley.evaluate(listed(model, [[5]]), model, estimator="quadrature", rollouts=4096)
     truth = information(stats.binom.pmf(COUNTS, 5, special.expit(THETAS)))
     assert score.lower == pytest.approx(truth, abs=4 * score.error)
     assert Lookahead(model).flow.rough == (0,)

@@ -1,33 +1,21 @@
 """The staircase handler, inside the real PsychoPy's `ExperimentHandler`."""
 
 import csv
-import importlib.util
 import pickle
 import subprocess
 import sys
 
 import pytest
 from live_helpers import Averager, chance
-from web_helpers import require
 
 import lindley
 from lindley.live import log
 from lindley.psychopy import Staircase
 
 
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("HOME", "APPDATA"):  # where PsychoPy writes its preferences
-            patch.setenv(name, str(tmp_path_factory.mktemp("home")))
-        reason = "PsychoPy is not installed. docs/psychopy.md gives a small install."
-        require(importlib.util.find_spec("psychopy"), reason)
-        return importlib.import_module("psychopy.data")
-
-
 @pytest.fixture
-def experiment(data, tmp_path):
-    handler = data.ExperimentHandler(dataFileName=str(tmp_path / "data"), autoLog=False)
+def experiment(psychopy_data, tmp_path):
+    handler = psychopy_data.ExperimentHandler(dataFileName=str(tmp_path / "data"), autoLog=False)
     yield handler
     handler.abort()
 

@@ -114,9 +114,8 @@ class Scripted:
 def scripted(script, steps=None, path=None, report=lambda *progress: None):
 
     def validate(weights):
-        return script(*weights) + 0.1 * np.random.default_rng(np.array(weights)).standard_normal(
-            256
-        )
+        noise = np.random.default_rng(np.array(weights)).standard_normal(256)
+        return np.broadcast_to(script(*weights), 2)[:, None] + 0.1 * noise
 
     journal = Journal(path, {}, Position((0, 0), None))
     run = Run(Scripted(), validate, steps, random.key(0), report, journal)
@@ -154,6 +153,13 @@ def test_a_slip_is_taken_back_at_the_same_rate():
     assert 300 <= steps <= 500
     assert "slipped: went back" in [point.get("action") for point in run.curve]
     assert max(run.learner.rates[600:]) == 1
+
+
+def test_a_bracket_that_only_widens_is_no_collapse():
+    def script(start, steps):
+        return np.array([min(steps, 200) / 25 - steps / 1000, 8 + steps / 500])
+
+    assert scripted(script, 2000)[1] == (1, 2000)
 
 
 def test_a_run_that_is_stopped_anywhere_ends_as_an_unbroken_one(tmp_path):

@@ -1,5 +1,6 @@
 """Policies to hold a trained one against. `Session` and `evaluate` take each unchanged."""
 
+from lindley.baselines.given import Listed
 from lindley.baselines.likelihood_free import SeqBED
 from lindley.baselines.mean_field import Variational
 from lindley.baselines.population import Badapted
@@ -31,5 +32,5 @@ def fixed(
     return train(model, trials, method="fixed", steps=steps, seed=seed, progress=progress)
 
 
-greedy, variational, seqbed = Greedy, Variational, SeqBED
+listed, greedy, variational, seqbed = Listed, Greedy, Variational, SeqBED
 kirby, frye, badapted = Kirby, Frye, Badapted

@@ -24,8 +24,8 @@ _FIRST_DRAWS = 15  # from the prior: a fit starts at their median, which breaks 
 class Variational(Online):
     """Each trial fits independent truncated normals, then climbs the expected gain under them.
 
-    Both are done afresh, by stochastic gradient ascent. The defaults are the paper's, and take
-    seconds for each trial.
+    Both are done afresh, by stochastic gradient ascent, and the design's starts in the middle of
+    the informative ones. The defaults are the paper's, and take seconds for each trial.
 
     Args:
         steps: The length of each ascent.
@@ -88,9 +88,7 @@ class Variational(Online):
                 model.likelihood, outcomes, outcome_key, thetas, even, design(point)
             )
 
-        start_key, step_key = random.split(key)
-        start = 0.5 * random.normal(start_key, (space.dimensions,))
-        return belief, design(self._climb(step_key, gain, start, self.rate))
+        return belief, design(self._climb(key, gain, jnp.zeros(space.dimensions), self.rate))
 
     def _climb(
         self, key: Array, objective: Callable[[Array, Array], Array], start: Array, rate: float

@@ -79,9 +79,7 @@ class Online(Policy):
         return Memory(self._blank(trials), *self._opening)
 
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
-        design = state.memory.design
-        picks = zip(self.space.picks(design), self.space.unordered, strict=True)
-        return design, [1.0 * (pick == np.arange(field.count)) for pick, field in picks]
+        return state.memory.design, self.space.logits_for(state.memory.design)
 
     def remember(self, state: State, design: Array, outcome: Array) -> Memory:
         def advance() -> Memory:

@@ -122,6 +122,11 @@ class DesignSpace:
     def picks(self, design: Array) -> Array:
         return design[..., self.dimensions :].astype("int32")
 
+    def logits_for(self, design: Array) -> list[Array]:
+        """Each unordered field's logits, for a policy that has settled on one design."""
+        picks = zip(self.picks(design), self.unordered, strict=True)
+        return [1.0 * (pick == np.arange(field.count)) for pick, field in picks]
+
     def design(self, coordinates: Array, picks: Array) -> Array:
         """The design that can be shown nearest to any coordinates."""
         xp, (low, high) = namespace(coordinates, picks), self.span

@@ -23,7 +23,12 @@ from lindley.live import atomic
 class Checkpoint(NamedTuple):
     number: int
     position: Any  # a Position, or None where a resumed run has no more use for it
-    gains: np.ndarray
+    gains: np.ndarray  # (2, participants)
+
+    @property
+    def nats(self) -> float:
+        """The lower bound."""
+        return float(self.gains[0].mean())
 
 
 class Journal:

@@ -16,7 +16,7 @@ from jax import Array, random
 
 from lindley.compute.training.journal import Checkpoint, Journal
 from lindley.compute.training.learner import Learner, Position
-from lindley.compute.training.validation import clearly_above
+from lindley.compute.training.validation import clearly_above, widened
 from lindley.live.policy import Policy
 from lindley.progress import Report
 
@@ -79,10 +79,10 @@ class Run:
         rates = np.linspace(1, 0, settling, endpoint=False)
         for part in np.array_split(rates, 1 + settling // self._longest) if settling else []:
             latest = self._round(latest, part)
-        return self._best if clearly_above(self._best.gains, latest.gains) else latest
+        return self._best if self._fell(latest) else latest
 
     def _deserved(self, checkpoint: Checkpoint) -> int:
-        wanted = float(np.interp(checkpoint.gains.mean(), _NATS, _STEPS))
+        wanted = float(np.interp(checkpoint.nats, _NATS, _STEPS))
         return self.steps or min(self._most, round(self.learner.method.effort * wanted))
 
     def _race(self, generator: np.random.Generator) -> int:
@@ -101,7 +101,7 @@ class Run:
             length = length or max(warm, 0 if self.steps else round(_RACE * self._deserved(start)))
             if length > warm:
                 start = self._train(start.position, np.ones(length - warm))
-            scores.append(start.gains.mean())
+            scores.append(start.nats)
             if scores[-1] == max(scores):
                 self._best = start
             learnt = clearly_above(self._best.gains, untrained)
@@ -120,14 +120,18 @@ class Run:
         The gradient is biased towards what a policy already does well, so a score can drift down.
         """
         latest = self._train(start.position, rates)
-        if clearly_above(self._best.gains, latest.gains, _SLIP):
-            collapsed = clearly_above(self._best.gains, latest.gains, _COLLAPSE)
+        if self._fell(latest, _SLIP):
+            collapsed = self._fell(latest, _COLLAPSE)
             self.curve[-1]["action"] = f"{'collapsed' if collapsed else 'slipped'}: went back"
             self._boldness *= 0.6 if collapsed else 1
             return self._best
-        if latest.gains.mean() > self._best.gains.mean():
+        if latest.nats > self._best.nats or widened(self._best.gains, latest.gains):
             self._best = latest
         return latest
+
+    def _fell(self, latest: Checkpoint, share: float = 0.0) -> bool:
+        best = self._best.gains
+        return clearly_above(best, latest.gains, share) and not widened(best, latest.gains)
 
     def _train(self, start: Position, rates: np.ndarray) -> Checkpoint:
         def work() -> tuple[Position, np.ndarray]:
@@ -141,7 +145,8 @@ class Run:
 
         checkpoint = self.journal.next(work, self._best)
         self.taken += len(rates)
-        self.curve.append({"steps": self.taken, "nats": round(float(checkpoint.gains.mean()), 4)})
+        lower, upper = checkpoint.gains.mean(1).round(4).tolist()
+        self.curve.append({"steps": self.taken, "nats": lower, "upper": upper})
         return checkpoint
 
     def _scored(self, position: Position) -> tuple[Position, np.ndarray]:

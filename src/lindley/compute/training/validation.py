@@ -1,4 +1,4 @@
-"""An honest score for checkpoints: a true lower bound, on participants that training never sees."""
+"""An honest score for checkpoints: a true bracket, on participants that training never sees."""
 
 import numpy as np
 from jax import Array
@@ -9,6 +9,7 @@ from lindley.compute.panel import Panel, standard_error
 from lindley.live.policy import Policy
 
 _QUICK, _UNBOUNDED = Contrastive(4096), Annealed(2048)
+_WILD = 5.0  # nats: the most that one participant's upper bound counts for
 
 
 class Validator:
@@ -16,15 +17,23 @@ class Validator:
         self._panel = Panel(model, trials, 256, key)
 
     def __call__(self, policy: Policy) -> np.ndarray:
-        """A lower bound's term for each participant."""
+        """The two bounds' terms for each participant: shape (2, participants)."""
         groups = list(self._panel.play(policy))
         gains = self._panel.gains(_QUICK, groups)
         if _QUICK.saturated(gains):
             gains = self._panel.gains(_UNBOUNDED, groups)
-        return gains[0]
+        return gains
 
 
 def clearly_above(first: np.ndarray, second: np.ndarray, share: float = 0.0) -> bool:
-    """Whether the first score leads by two paired standard errors, and by a share of itself."""
-    lead = first - second
-    return bool(lead.mean() > max(2 * standard_error(lead), share * first.mean()))
+    """Whether the first lower bound leads by two paired standard errors, and a share of itself."""
+    lead = first[0] - second[0]
+    return bool(lead.mean() > max(2 * standard_error(lead), share * first[0].mean()))
+
+
+def widened(before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether the upper bound rose. A fall in the lower one may then be the estimator's alone.
+
+    The sharper a policy's posteriors, the looser a bracket of a fixed cost can be.
+    """
+    return bool(np.clip(after[1] - before[1], -_WILD, _WILD).mean() > 0)

@@ -1,0 +1,51 @@
+"""The designs that an experimenter uses now, as a policy."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lindley.compute.model import Model, require_model
+from lindley.errors import SessionError, SettingError
+from lindley.live.arrays import Array
+from lindley.live.networks.base import row
+from lindley.live.policy import Policy, State
+
+
+class Listed(Policy):
+    """Shows a list of designs in order.
+
+    Args:
+        designs: A dict for each trial, such as `{"level": -18.5}`.
+    """
+
+    def __init__(self, model: Model, designs: Sequence[Mapping[str, Any]]) -> None:
+        self.space, self.outcome_space = require_model(model).space, model.traits.outcome_space
+        if not (isinstance(designs, Sequence) and all(isinstance(d, Mapping) for d in designs)):
+            raise SettingError(f"designs must be a list of dicts, not {designs!r:.80}.")
+        self.trials = len(designs)
+        self.horizon(None)
+        self._designs = np.array([self._checked(*numbered) for numbered in enumerate(designs, 1)])
+
+    def horizon(self, trials: int | None) -> int:
+        if (trials := super().horizon(trials)) > self.trials:
+            raise SettingError(f"The list has {self.trials} designs, not {trials}.")
+        return trials
+
+    def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
+        design = row(self._designs, state.trial)
+        return design, self.space.logits_for(design)
+
+    def _checked(self, number: int, design: Mapping[str, Any]) -> Array:
+        space = self.space
+        try:
+            floats = space.from_python(design)
+        except SessionError as error:
+            raise SettingError(f"Design {number}: {error}") from None
+        nearest = space.design(space.coordinates(floats), space.picks(floats))
+        if not np.allclose(nearest, floats, 1e-6, 1e-12):
+            raise SettingError(
+                f"Design {number}, {dict(design)}, is off the model's range or grid. The nearest "
+                f"that can be shown is {space.to_python(nearest)}."
+            )
+        return floats
