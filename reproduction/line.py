@@ -12,8 +12,8 @@ import lindley
 from reproduction import recipes
 from reproduction.bench import Bench, table
 
-_DESIGNS, _SOURCES = jnp.linspace(-3, 3, 301), jnp.linspace(-4, 4, 1201)
-_OUTCOMES = jnp.linspace(-5, 12, 69)
+_DESIGNS, _SOURCES = jnp.linspace(-3, 3, 301), jnp.linspace(-4, 4, 601)
+_OUTCOMES = jnp.linspace(-5, 11, 41)
 
 
 class ExactGreedy(lindley.Policy):
@@ -51,7 +51,7 @@ def two_trials(bench: Bench) -> str:
 
     def measure() -> list[list[str]]:
         policies = {"Exact greedy": ExactGreedy(model), "DAD": bench.trained(recipes.line())}
-        settings = {"estimator": "contrastive", "samples": 8192, "rollouts": bench.size(32_768)}
+        settings = {"estimator": "contrastive", "samples": 4096, "rollouts": bench.size(16_384)}
         gains = np.array(
             [
                 [lindley.evaluate(policy, model, trials=n, **settings).gains[0] for n in (1, 2)]

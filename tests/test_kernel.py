@@ -109,6 +109,10 @@ def test_a_rate_of_zero_has_a_finite_slope(family):
     [
         (dist.Binomial(50, 0.3), stats.binom(50, 0.3)),
         (dist.Poisson(4.0), stats.poisson(4)),
+        (dist.Poisson(19.0), stats.poisson(19)),
+        (dist.Poisson(21.0), stats.poisson(21)),
+        (dist.Gamma(0.7, 2.0), stats.gamma(0.7, scale=0.5)),
+        (dist.Binomial(300, 0.2), stats.binom(300, 0.2)),
         (dist.Poisson(1e5), stats.poisson(1e5)),
         (dist.NegativeBinomial2(6.0, 3.0), stats.nbinom(3, 1 / 3)),
         (dist.TruncatedNormal(-12.0, 1.0, low=0.0), stats.truncnorm(12, np.inf, -12)),

@@ -80,6 +80,8 @@ def test_a_nan_gradient_is_named():
         ({"trials": None}, "how many trials"),
         ({"trials": 10**6}, "trials must be"),
         ({"steps": 2.5}, "steps must be"),
+        ({"effort": 0}, "effort must be"),
+        ({"effort": 2, "steps": 9}, "not both"),
         ({"method": "best"}, "method must be one of"),
         ({"method": lindley.Paper("pathwise")}, "Use gradient='score'"),
         ({"method": "paper-enumerated", "trials": 30}, r"2\^30 histories.*gradient='score'"),
@@ -111,14 +113,14 @@ class Scripted:
             yield (position := Position((position.weights[0], position.weights[1] + 1), None))
 
 
-def scripted(script, steps=None, path=None, report=lambda *progress: None):
+def scripted(script, steps=None, path=None, report=lambda *progress: None, effort=1):
 
     def validate(weights):
         noise = np.random.default_rng(np.array(weights)).standard_normal(256)
         return np.broadcast_to(script(*weights), 2)[:, None] + 0.1 * noise
 
     journal = Journal(path, {}, Position((0, 0), None))
-    run = Run(Scripted(), validate, steps, random.key(0), report, journal)
+    run = Run(Scripted(), validate, steps, random.key(0), report, journal, effort)
     return run, run.finish(np.random.default_rng(0)).position.weights
 
 
@@ -191,5 +193,7 @@ def test_a_run_whose_starts_all_stall_says_so():
 def test_a_run_with_more_to_learn_is_longer_and_steps_are_exact():
     lengths = [scripted(lambda _, steps, top=top: top * (steps > 0))[0].taken for top in (1, 20)]
     assert lengths[1] > 2.5 * lengths[0]
+    runs = [scripted(lambda _, steps: 9 * (steps > 0), effort=x)[0].taken for x in (1, 0.25, 4)]
+    assert runs == pytest.approx(runs[0] * np.array([1, 0.25, 4]), rel=0.25)
     for steps in (1, 7, 333, 2500):
         assert scripted(lambda _, steps: 1 + steps, steps)[0].taken == steps

@@ -76,7 +76,8 @@ def train(
     method: Annotated[
         str, Option(help="default, fixed, paper, paper-score or paper-enumerated.")
     ] = "default",
-    steps: Annotated[int | None, Option(help="By default, fitted to the model.")] = None,
+    effort: Annotated[float, Option(help="Trades time for quality: try 0.25, or 4.")] = 1.0,
+    steps: Annotated[int | None, Option(help="An exact length, in place of --effort.")] = None,
     seed: Seed = 0,
     distributed: Distributed = False,
 ) -> None:
@@ -93,7 +94,14 @@ def train(
     if leads and checkpoint.exists():
         print(f"Resuming from {checkpoint}", file=sys.stderr)
     policy = lindley.train(
-        found, trials, method=method, steps=steps, seed=seed, checkpoint=checkpoint, progress=leads
+        found,
+        trials,
+        method=method,
+        effort=effort,
+        steps=steps,
+        seed=seed,
+        checkpoint=checkpoint,
+        progress=leads,
     )
     if leads:
         policy.save(out)

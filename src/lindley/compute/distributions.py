@@ -16,13 +16,14 @@ from jax.scipy.special import gammaln, ndtri
 from numpyro.distributions import constraints
 
 from lindley.compute.clipped import Clipped, log_normal_cdf
-from lindley.compute.noise import quick
+from lindley.compute.noise import quick, uniform
 
 RULED_OUT = -1e4
 """The log density of an impossible outcome. It is finite so that samplers can count violations."""
 
 _TINY = 1e-30
 _MOST_COINS = 128
+_SMALL_RATE, _SMALL_COUNTS = 20.0, 54
 _WRAPPERS = (dist.Independent, dist.ExpandedDistribution)
 _LOCATION_SCALE = (
     dist.Normal,
@@ -32,8 +33,10 @@ _LOCATION_SCALE = (
     dist.Cauchy,
     dist.Gumbel,
 )
-_ONE_DRAW = (  # their samplers use the key once, as it is
-    *(dist.Normal, dist.LogNormal, dist.BernoulliLogits, dist.BernoulliProbs),
+_ANY_KEY = (  # Others get JAX's own generator, which some samplers insist on.
+    *_LOCATION_SCALE,
+    *(dist.LogNormal, dist.Gamma, dist.Beta, dist.Exponential, dist.Weibull),
+    *(dist.BernoulliLogits, dist.BernoulliProbs),
     *(dist.CategoricalLogits, dist.CategoricalProbs, dist.OrderedLogistic),
 )
 _TRUNCATED = (
@@ -98,7 +101,7 @@ def draw(distribution: Any, key: Array) -> Array:
         return _draw_poisson(key, jnp.broadcast_to(lax.stop_gradient(base.rate), shape))
     if _is_truncated_normal(base):
         return _draw_truncated(base, random.uniform(key, shape, minval=1e-7, maxval=1 - 1e-7))
-    simple = type(unclip(base)) in _ONE_DRAW
+    simple = type(unclip(base)) in _ANY_KEY
     return jnp.asarray(distribution.sample(quick(key) if simple else key), float)
 
 
@@ -196,14 +199,25 @@ def _draw_binomial(key: Array, count: Any, probability: Array, shape: tuple[int,
     if isinstance(count, int) and count <= _MOST_COINS:
         coins = random.uniform(quick(key), (count, *shape))
         return jnp.sum(coins < jnp.broadcast_to(probability, coins.shape), 0, float)
-    return random.binomial(key, lax.stop_gradient(jnp.asarray(count, float)), probability, shape)
+    count = lax.stop_gradient(jnp.asarray(count, float))
+    return random.binomial(quick(key), count, probability, shape)
 
 
 def _draw_poisson(key: Array, rate: Array) -> Array:
-    """JAX's sampler loses precision at large rates, where a skewed normal is exact enough."""
-    z, large = random.normal(random.fold_in(key, 1), rate.shape), 3e3
-    skewed = jnp.round(rate + jnp.sqrt(rate) * z + (z**2 - 1) / 6)
-    return jnp.where(rate < large, random.poisson(key, jnp.minimum(rate, large)), skewed)
+    """By the inverse distribution function: JAX's sampler is slow, and wrong at large rates.
+
+    Small rates sum the masses. The rest use the expansion in Giles (2016), which misplaces under
+    4 draws in 100,000, each by one count.
+    """
+    lot, small = uniform(key, rate.shape), jnp.minimum(rate, _SMALL_RATE)
+    count, mass = jnp.zeros_like(rate), jnp.exp(-small)
+    for number in range(1, _SMALL_COUNTS):
+        count += (lot > mass) & ((mass > 1e-9) | (number < small))
+        lot, mass = lot - mass, mass * small * (1 / number)
+    z, root = ndtri(uniform(key, rate.shape)), jnp.sqrt(jnp.maximum(rate, _SMALL_RATE))
+    skew = (2 + z**2) / 6 - z * (2 + z**2) / (72 * root)
+    skew += (-16 + z**2 * (7 + 3 * z**2)) / (810 * root**2)
+    return jnp.where(rate < _SMALL_RATE, count, jnp.floor(rate + root * z + skew))
 
 
 def _is_truncated_normal(d: Any) -> bool:
@@ -221,9 +235,9 @@ def _truncation(d: Any) -> tuple[Array, Array, Array]:
     return side, top, top + _log(-jnp.expm1(bottom - top))
 
 
-def _draw_truncated(d: Any, uniform: Array) -> Array:
+def _draw_truncated(d: Any, lot: Array) -> Array:
     side, top, log_mass = _truncation(d)
-    target = top + jnp.log1p(-uniform * jnp.exp(log_mass - top))
+    target = top + jnp.log1p(-lot * jnp.exp(log_mass - top))
     z = jnp.where(target > -50, ndtri(jnp.exp(target)), -jnp.sqrt(-2 * target))
     for _ in range(3):  # Newton's method; its last step also carries the right derivative
         z = lax.stop_gradient(z)

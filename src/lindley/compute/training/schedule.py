@@ -45,6 +45,7 @@ class Run:
 
     Args:
         steps: The length of the run, or None to fit it to the model.
+        effort: A factor on the fitted length.
     """
 
     learner: Learner
@@ -53,12 +54,14 @@ class Run:
     key: Array
     report: Report
     journal: Journal
+    effort: float = 1.0
     curve: list[dict[str, Any]] = field(default_factory=list)
     taken: int = 0
 
     def __post_init__(self) -> None:
+        self._stretch = self.effort * self.learner.method.effort
         affordable = np.clip(_WORK / self.learner.work, _FEWEST_STEPS, _MOST_STEPS)
-        self._most = self.steps or math.ceil(self.learner.method.effort * affordable)
+        self._most = self.steps or math.ceil(self._stretch * affordable)
         self._best: Any = None  # the best checkpoint of the best start
         self._expected, self._boldness = self._most, 1.0
         self._longest = max(_ROUND, self._most // _ROUNDS)
@@ -83,7 +86,7 @@ class Run:
 
     def _deserved(self, checkpoint: Checkpoint) -> int:
         wanted = float(np.interp(checkpoint.nats, _NATS, _STEPS))
-        return self.steps or min(self._most, round(self.learner.method.effort * wanted))
+        return self.steps or min(self._most, round(self._stretch * wanted))
 
     def _race(self, generator: np.random.Generator) -> int:
         """Find the best of some fresh starts. Returns the steps that each had.
@@ -95,10 +98,11 @@ class Run:
         rates, length = np.minimum(1, 2 * np.arange(1, warm + 1) / warm), 0
         fresh = self.learner.fresh(generator)
         untrained = self.journal.next(lambda: self._scored(fresh), None).gains
+        share = 0 if self.steps else _RACE / max(1, self.effort)
         scores: list[float] = []
         while True:
             start = self._train(fresh, rates)
-            length = length or max(warm, 0 if self.steps else round(_RACE * self._deserved(start)))
+            length = length or max(warm, round(share * self._deserved(start)))
             if length > warm:
                 start = self._train(start.position, np.ones(length - warm))
             scores.append(start.nats)
@@ -107,7 +111,9 @@ class Run:
             learnt = clearly_above(self._best.gains, untrained)
             if stalled := len(scores) >= _TRIES and not learnt:
                 warnings.warn(_STALLED, stacklevel=4)
-            room = len(scores) < min(_STARTS, _RACING * self._most // length)
+            room = len(scores) < min(
+                _STARTS * max(1, self.effort) ** 0.5, _RACING * self._most // length
+            )
             racing = room and not self.steps and max(scores) > _INTRICATE
             if stalled or (learnt and not racing) or warm < _WARM_STEPS:
                 return length

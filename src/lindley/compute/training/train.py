@@ -18,6 +18,7 @@ from lindley.compute.training.learner import Learner
 from lindley.compute.training.methods import Method, resolve
 from lindley.compute.training.schedule import Run
 from lindley.compute.training.validation import Validator
+from lindley.errors import SettingError
 from lindley.live.network_policy import NetworkPolicy
 from lindley.progress import Report, reporting
 from lindley.version import __version__
@@ -31,6 +32,7 @@ def train(
     trials: int | None = None,
     *,
     method: str | Method = "default",
+    effort: float = 1.0,
     steps: int | None = None,
     seed: int = 0,
     estimates: bool = True,
@@ -43,7 +45,8 @@ def train(
         trials: The length of the experiment, if the model does not give it.
         method: "default", "fixed" (a design that does not adapt), "paper", "paper-score",
             "paper-enumerated", or a `Paper` with settings of its own.
-        steps: The number of gradient steps. By default it is fitted to the model.
+        effort: Trades time for quality: 0.25 trains for about a quarter as long, and 4 for longer.
+        steps: An exact number of gradient steps, in place of one that is fitted to the model.
         seed: The same seed gives the same policy on the same machine.
         estimates: Whether to train the network behind `Session.estimate` too.
         checkpoint: A file to keep the run in. If it is there, the run resumes, to the same policy.
@@ -51,12 +54,17 @@ def train(
     """
     trials, chosen = require_model(model).horizon(trials), resolve(method)
     steps = None if steps is None else limits.whole("steps", steps, limits.STEPS)
+    if (effort := limits.positive("effort", effort)) > limits.EFFORT:
+        raise SettingError(f"effort must be at most {limits.EFFORT:,}, not {effort:g}.")
+    if steps is not None and effort != 1:
+        raise SettingError("Give steps or effort, not both: each sets the length of the run.")
     seed = limits.whole("seed", seed, limits.SEED, least=0)
     with reporting(progress, "Training") as report, model.precision():
         learner = Learner(model, trials, chosen)
         require_usable(model)
         settings = {
             "method": {"name": chosen.name, **dataclasses.asdict(chosen)},  # type: ignore[call-overload]
+            "effort": effort,
             "seed": seed,
             "model": {"fingerprint": model.traits.fingerprint, "targets": list(model.targets)},
         }
@@ -65,7 +73,7 @@ def train(
         key = random.fold_in(random.key(seed), 2**31)
         step_key, validation_key, estimate_key = random.split(key, 3)
         validator = Validator(model, trials, validation_key)
-        run = Run(learner, validator, steps, step_key, report, journal)
+        run = Run(learner, validator, steps, step_key, report, journal, effort)
         policy = learner.policy(run.finish(np.random.default_rng(seed)).position.weights)
         if estimates:
             report(run.taken, run.taken, "learning to estimate")
