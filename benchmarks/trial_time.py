@@ -1,4 +1,4 @@
-"""Milliseconds for one live `ask` and `tell`, beside a trial of `questplus` in the same run.
+"""Milliseconds for one live `ask` and `tell`, beside a trial of `questplus` and of `adopy`.
 
 Logs are written under the current folder, so that they meet a real disk.
 """
@@ -71,6 +71,24 @@ def questplus_times() -> Iterator[float]:
             yield time.perf_counter() - started
 
 
+def adopy_times() -> Iterator[float]:
+    """Hyperbolic discounting, with 1,134 designs and 500 grid points."""
+    vars(np).update(int=int, float=float)  # which adopy needs, and NumPy has dropped
+    from adopy import Engine
+    from adopy.tasks.dd import ModelHyp, TaskDD
+
+    designs = {"t_ss": [0], "t_ll": np.geomspace(1, 3650, 18), "r_ss": np.linspace(1, 99, 63)}
+    grid = {"k": np.geomspace(1e-4, 1, 50), "tau": np.geomspace(0.05, 5, 10)}
+    engine = Engine(TaskDD(), ModelHyp(), {**designs, "r_ll": [100]}, grid, {"choice": [0, 1]})
+    respond = discounter()
+    for _ in range(40):
+        started = time.perf_counter()
+        design = engine.get_design()
+        later = respond({"amount": design["r_ss"], "delay": design["t_ll"]})
+        engine.update(design, {"choice": int(later)})
+        yield time.perf_counter() - started
+
+
 def report(name: str, seconds: list[float], rival: list[float]) -> None:
     times, ratio = 1000 * np.array(seconds), np.mean(rival) / np.mean(seconds)
     print(f"{name:30} {times.mean():8.3f} {times[0]:8.3f} {times.max():8.3f} {ratio:10.1f}")
@@ -80,6 +98,7 @@ if __name__ == "__main__":
     print(f"{'Milliseconds a trial':30} {'mean':>8} {'first':>8} {'slowest':>8} {'speed-up':>10}")
     rival = list(questplus_times())
     report("questplus", rival, rival)
+    report("adopy", list(adopy_times()), rival)
     for name, participant in {"location-finding": locator, "discounting": discounter}.items():
         report(f"{name}, with a log", policy_times(lindley.load(name), participant, True), rival)
         report(name, policy_times(lindley.load(name), participant, False), rival)

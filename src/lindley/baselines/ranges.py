@@ -1,6 +1,7 @@
 """A prior as the published baselines see it: over thetas themselves, each number in its range."""
 
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -40,7 +41,7 @@ class Ranges:
         return jax.jit(self.model.latent.thetas)(self.model.latent.sample(key, count))
 
     def log_density(self, thetas: Array) -> Array:
-        def one(theta: Array) -> Array:
+        def one(theta: Array) -> Any:
             values = self.model.latent.to_model(theta)
             return sum(own.log_prob(values[name]).sum() for name, own in self.model.prior.items())
 

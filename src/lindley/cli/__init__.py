@@ -114,7 +114,7 @@ def evaluate(
     policy: ScoredPolicy,
     model: ScoringModel = None,
     estimator: Annotated[
-        str, Option(help="auto, contrastive, adaptive, annealed or quadrature.")
+        str, Option(help="auto, contrastive, adaptive, sequential, annealed or quadrature.")
     ] = "auto",
     trials: Trials = None,
     target: Targets = None,

@@ -8,11 +8,11 @@ import numpy as np
 from jax import random
 
 from lindley import limits
-from lindley.compute.bounds import ESTIMATORS, Annealed, Contrastive
+from lindley.compute.bounds import ESTIMATORS, Annealed, Contrastive, Sequential
 from lindley.compute.bounds.annealed import CHAINS
 from lindley.compute.bounds.base import Estimator
 from lindley.compute.model import Model, require_model
-from lindley.compute.panel import Panel, standard_error
+from lindley.compute.panel import Panel, gap, standard_error
 from lindley.compute.simulate import Rollouts
 from lindley.errors import SettingError
 from lindley.live.policy import Policy
@@ -39,7 +39,8 @@ def evaluate(
 
     Args:
         model: The model that the policy was trained on, or another with the same design fields.
-        estimator: "contrastive", "adaptive", "annealed" or "quadrature". "auto" picks a tight one.
+        estimator: "contrastive", "adaptive", "sequential", "annealed" or "quadrature". "auto"
+            picks a tight one.
         trials: The length of the experiment, if it is not the policy's own horizon.
         rollouts: The number of simulated participants.
         samples: A named estimator's contrastive samples, temperatures or points.
@@ -106,26 +107,29 @@ def _wanted_gap(gains: np.ndarray) -> float:
     return max(0.005, min(0.12, 0.006 * gains[0].mean()))
 
 
-def _gap(gains: np.ndarray) -> float:
-    return float(np.mean(gains[1] - gains[0]))
-
-
-def tight_estimator(panel: Panel, groups: Sequence[Rollouts]) -> Contrastive | Annealed:
+def tight_estimator(
+    panel: Panel, groups: Sequence[Rollouts]
+) -> Contrastive | Annealed | Sequential:
     """Try estimators of rising cost on a few rollouts, until one is tight or the budget is met."""
     pilot = groups[:_PILOT_GROUPS]
     most = _WORK / (_ROLLOUTS * (panel.trials * panel.model.cost + 40 * panel.model.latent.size))
     gains = panel.gains(Contrastive(2**14), pilot)
-    if _gap(gains) <= _wanted_gap(gains):
+    if gap(gains) <= _wanted_gap(gains):
         return Contrastive(2**16)
     steps, most_steps = 256, max(1024, int(most / CHAINS))
-    while steps < most_steps:
+    while True:
         gains = panel.gains(Annealed(steps), pilot)
-        if (excess := _gap(gains) / _wanted_gap(gains)) <= 1:
-            break
+        if (excess := gap(gains) / _wanted_gap(gains)) <= 1:
+            return Annealed(steps)
         if excess <= 3:  # near the end the gap falls at least as fast as the steps rise
             return Annealed(min(int(1.2 * excess * steps), most_steps))
+        if 4 * steps >= most_steps:
+            break
         steps *= 4
-    return Annealed(min(steps, most_steps))
+    hoped = gap(gains) * steps / most_steps
+    if hoped > 3 * _wanted_gap(gains) and gap(panel.gains(Sequential(), pilot)) < hoped:
+        return Sequential()
+    return Annealed(most_steps)
 
 
 def notes_on(
@@ -139,7 +143,7 @@ def _bracket_notes(estimator: Estimator, gains: np.ndarray) -> list[str]:
     if estimator.saturated(gains):
         ceiling = math.log(estimator.samples + 1)
         return [f"The lower bound is saturated: it cannot pass {ceiling:.1f}. Try 'annealed'."]
-    if not _gap(gains) <= max(0.05, 4 * _wanted_gap(gains)):
+    if not gap(gains) <= max(0.05, 4 * _wanted_gap(gains)):
         return [f"The bracket is loose. More than {estimator.samples:,} samples would narrow it."]
     return []
 

@@ -70,6 +70,11 @@ def require_finite(model: Model, rollouts: Rollouts, log_likelihoods: Array) -> 
         )
 
 
+def gap(gains: np.ndarray) -> float:
+    """The width of the bracket that some terms (2, rollouts) give."""
+    return float(np.mean(gains[1] - gains[0]))
+
+
 def standard_error(terms: np.ndarray) -> float:
     """Of the mean. Groups share samples, so the spread between them counts if it is the larger."""
     error = terms.std(ddof=1) / len(terms) ** 0.5

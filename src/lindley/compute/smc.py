@@ -22,12 +22,19 @@ _KEPT = 0.3  # the least effective share of the particles after a stage
 
 
 def absorb(
-    model: Model, key: Array, latents: Array, designs: Array, outcomes: Array, trial: Array
+    model: Model,
+    key: Array,
+    latents: Array,
+    designs: Array,
+    outcomes: Array,
+    trial: Array,
+    pin: Callable[[Array], Array] = lambda latents: latents,
 ) -> Array:
     """Turn draws (size, count) from the posterior before a trial into draws from the one after.
 
     Args:
         designs, outcomes: Shape (trials, size). Rows after `trial` are ignored.
+        pin: Puts known values in place of some elements of latents (size, rows, COLUMNS).
     """
     designs, outcomes = (
         jnp.asarray(designs)[..., None, None],
@@ -35,7 +42,7 @@ def absorb(
     )
 
     def weigh(latents: Array) -> Particles:
-        thetas, log_prior = model.latent.unpack(latents)
+        thetas, log_prior = model.latent.unpack(pin(latents))
         earlier = model.likelihood.total(thetas, designs, outcomes, trial)
         newest = model.likelihood(thetas, designs[trial], outcomes[trial])
         return Particles(latents, log_prior + tamed(earlier), tamed(newest))

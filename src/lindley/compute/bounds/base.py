@@ -48,6 +48,11 @@ class Estimator(ABC):
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray: ...
 
 
+def moving_of(model: Model, free: Free) -> np.ndarray:
+    """Whether each element of a latent is free."""
+    return np.array(free or [True] * model.latent.size)
+
+
 def hold(latents: Array, truth: Array, free: Free) -> Array:
     """Latents whose elements that are not free are the truth's. The two must broadcast."""
     if free is None:

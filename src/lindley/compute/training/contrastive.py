@@ -79,7 +79,7 @@ class Stepwise(_Contrastive):
         samples = some(keys[0], pool, self.samples + 1)
         thetas, truth = model.latent.thetas(samples), some(keys[1], samples, count)
         trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth))
-        gain = partial(expected_gain, model.likelihood, model.traits.listed, key, thetas)
+        gain = partial(expected_gain, model.likelihood, model.traits.outcomes_or(0), key, thetas)
 
         def trial(before: Array, inputs: tuple[Array, Array]) -> tuple[Array, Any]:
             after = before + model.likelihood(thetas[:, None], *(x[..., None] for x in inputs))

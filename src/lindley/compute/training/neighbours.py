@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array, lax, random
 from jax.nn import logsumexp
 
-from lindley.compute.bounds.base import Free
+from lindley.compute.bounds.base import Free, moving_of
 from lindley.compute.model import Model
 from lindley.compute.particles import HOPELESS, tamed
 from lindley.compute.simulate import Rollouts
@@ -41,7 +41,7 @@ def neighbours(
     """Importance samples for each rollout, given prior draws (size, count / PROPOSALS)."""
     truth, designs, outcomes = rollouts
     fisher_key, draw_key = random.split(key)
-    moving = np.flatnonzero(np.ones(len(truth)) if free is None else free)
+    moving = np.flatnonzero(moving_of(model, free))
     centres, roots = _laplace(model, fisher_key, rollouts, moving)
     white = random.normal(draw_key, (len(_SHARES), len(moving), draws.shape[1]))
     offsets = _sum("hbji,hjn->ibhn", _inverse(roots), white)

@@ -3,12 +3,13 @@
 import numpy as np
 from jax import Array
 
-from lindley.compute.bounds import Annealed, Contrastive
+from lindley.compute.bounds import Annealed, Contrastive, Sequential
 from lindley.compute.model import Model
-from lindley.compute.panel import Panel, standard_error
+from lindley.compute.panel import Panel, gap, standard_error
 from lindley.live.policy import Policy
 
-_QUICK, _UNBOUNDED = Contrastive(4096), Annealed(2048)
+_QUICK, _UNBOUNDED, _PATIENT = Contrastive(4096), Annealed(2048), Sequential(1024)
+_LOOSE = 0.2  # the width of a bracket that says too little, as a share of its lower end
 _WILD = 5.0  # nats: the most that one participant's upper bound counts for
 
 
@@ -22,6 +23,8 @@ class Validator:
         gains = self._panel.gains(_QUICK, groups)
         if _QUICK.saturated(gains):
             gains = self._panel.gains(_UNBOUNDED, groups)
+            if gap(gains) > _LOOSE * gains[0].mean():
+                gains = min(gains, self._panel.gains(_PATIENT, groups), key=gap)
         return gains
 
 
