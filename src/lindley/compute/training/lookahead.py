@@ -3,6 +3,8 @@
 It has no ceiling. Each design gets the least noisy slope that the model allows:
 
 - a measurement or count: the slope of the information of this trial and, discounted, of later ones;
+- the same, clipped: the slope of this trial's information alone, since the loss at an atom is known
+  for no later one;
 - any other outcome: the slope of this trial's expected gain, summed over its outcomes;
 - a field with no slope: differences in expected gain between rival designs.
 """
@@ -49,7 +51,9 @@ class Lookahead(Objective):
         self.model, self.traits = model, model.traits
         self.outcomes = self.traits.outcomes_or(_DRAWS)
         self.pathwise = (self.traits.pathwise or self.traits.carried) and not self.traits.few
-        self.flow = Flow(_CAP, self.pathwise, self.pathwise, _rough_coordinates(model))
+        ahead = self.pathwise and not self.traits.ends
+        self.flow = Flow(_CAP, ahead, ahead, _rough_coordinates(model))
+        self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(RIVALS, field.count) for field in model.space.unordered)
         self.rivals += 2 * _PAIRS * bool(self.flow.rough)
@@ -105,7 +109,7 @@ class Lookahead(Objective):
     ) -> Advice:
         near_key, trial_key = random.split(key)
         near = neighbours(self.model, near_key, rollouts, draws, free)
-        before, ahead = _adaptive_weights(near) if adaptive else _fixed_weights(near)
+        before, ahead = _adaptive_weights(near, self.discount) if adaptive else _fixed_weights(near)
         truth, model = self.model.latent.thetas(rollouts.latents), self.model
         gain = partial(expected_gain, model.likelihood, self.outcomes)
 
@@ -154,7 +158,7 @@ def _differences(nudges: Array, gains: Array) -> Array:
     return jnp.where(nudges != 0, (ahead - behind) / (2 * nudges), 0).mean(1)
 
 
-def _adaptive_weights(near: Neighbours) -> tuple[Array, Array]:
+def _adaptive_weights(near: Neighbours, discount: float) -> tuple[Array, Array]:
     """The log weights before each trial, and a discounted blend of the weights from then on."""
 
     def absorb(before: Array, term: Array) -> tuple[Array, Any]:
@@ -162,7 +166,7 @@ def _adaptive_weights(near: Neighbours) -> tuple[Array, Array]:
         return after, (before, jnp.exp(after))
 
     def blend(later: Array, now: Array) -> tuple[Array, Array]:
-        blended = _DISCOUNT * later + (1 - _DISCOUNT) * now
+        blended = discount * later + (1 - discount) * now
         return blended, blended
 
     before, after = lax.scan(absorb, normalised(near.log_weights), near.log_likelihoods)[1]

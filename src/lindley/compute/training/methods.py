@@ -62,11 +62,10 @@ class Default(Method):
         if role == "matrix":
             return _muon()
         if role == "itinerary":
-            # It is noise that blurs a zoom, so it fades. But a design that leans on a bound gets
-            # no gradient away from it, and without the itinerary every trial would be the same.
-            return optax.adamw(
-                5.0, weight_decay=np.where(model.survey.cornered, 0, 0.8).astype("f4")
-            )
+            # It is noise that blurs a zoom, so it fades. But a design that leans on a bound, or
+            # whose outcome does, gets no gradient, and without it every trial would be the same.
+            stuck = model.survey.cornered | bool(model.traits.ends)
+            return optax.adamw(5.0, weight_decay=np.where(stuck, 0, 0.8).astype("f4"))
         return optax.adam(5.0 if role == "embedding" else 1.0)
 
 
