@@ -10,6 +10,7 @@ PARTS = {
     "location-finding": tables.location_finding,
     "discounting": tables.discounting,
     "death-process": tables.death_process,
+    "likelihoods": ablations.likelihoods,
     "gradients": ablations.gradients,
     "seeds": ablations.seeds,
     "horizons": ablations.horizons,

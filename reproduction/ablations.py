@@ -1,11 +1,15 @@
-"""The paper's ablations: the two gradients, the spread over seeds, and other horizons."""
+"""The paper's ablations: the gradients, the spread over seeds and other horizons. And one of ours."""
 
 from functools import partial
 from statistics import fmean, stdev
 from typing import Any
 
+import jax
 import numpy as np
 
+import lindley
+from lindley.compute.bounds import Contrastive
+from lindley.compute.panel import Panel, standard_error
 from reproduction import recipes
 from reproduction.bench import Bench, Recipe, bracket, panels, participant, play, table, training
 from reproduction.tables import SHORT_SPCE, SPCE
@@ -18,6 +22,21 @@ _GRADIENTS = {
 _SEEDS, _SEED_STEPS = 3, 1200
 _HORIZONS = 25, 30, 35
 _DRAWN = 20  # rollouts in a picture of designs
+
+
+def likelihoods(bench: Bench) -> str:
+    """Frye's row, when participants follow the appendix's likelihood and not the code's."""
+    models = {"code": recipes.DISCOUNTING, "appendix": lindley.models.discounting(appendix=True)}
+
+    def measure() -> list[list[str]]:
+        panel = Panel(models["appendix"], 20, bench.size(10_000), jax.random.key(1))
+        groups, rows = list(panel.play(lindley.baselines.frye())), []
+        for name, model in models.items():
+            gains = Panel(model, 20, 64, jax.random.key(1)).gains(Contrastive(5000), groups)[0]
+            rows.append(["appendix", name, f"{gains.mean():.3f} ± {standard_error(gains):.3f}"])
+        return rows
+
+    return table(["Simulated by", "Scored by", "Frye's sPCE"], bench.kept("likelihoods", measure))
 
 
 def gradients(bench: Bench) -> str:

@@ -13,6 +13,7 @@ from reproduction import recipes, tables
 from reproduction.bench import Bench, Rollout, panels, participant, play, table
 
 _SOURCES = np.array([[-0.7, 0.9], [0.8, -0.4]])
+_REPEATS = 30
 _RATE, _RATES = 1.5, np.linspace(0.0025, 5, 1000)
 
 
@@ -70,21 +71,32 @@ def infections(bench: Bench) -> str:
         "SeqBED": (partial(baselines.seqbed, searched, **sizes), "1.590"),
         "DAD": (tables.dad(bench, recipes.death_process()), "1.779"),
     }
+
+    def run(make: Any, count: int) -> list[Rollout]:
+        policy = make()
+        return [play(policy, model, {"rate": _RATE}, seed) for seed in range(count)]
+
     figure, axes = panels(1, 4)
     rows = []
     for name, (make, published) in policies.items():
-        work = partial(lambda make: play(make(), model, {"rate": _RATE}, 0), make)
-        rollout = Rollout(*bench.kept(f"infections-{name.lower()}", work))
-        prior, *_, last = _densities(model, "rate", _RATES, rollout)
-        axes.plot(_RATES, last, label=name)
-        gain = (rel_entr(last, prior) * np.gradient(_RATES)).sum()
-        times = ", ".join(f"{design['time']:.2f}" for design in rollout.designs)
-        rows.append([name, published, f"{gain:.3f}", times, f"{rollout.seconds:.2g}"])
+        count = 1 if name == "SeqBED" else _REPEATS
+        plays = [
+            Rollout(*own)
+            for own in bench.kept(f"infections-{name.lower()}", partial(run, make, count))
+        ]
+        priors, *_, lasts = np.stack([_densities(model, "rate", _RATES, own) for own in plays], 1)
+        gains = rel_entr(lasts, priors) @ np.gradient(_RATES)
+        axes.plot(_RATES, lasts[0], label=name)
+        spread = f"{gains.mean():.2f}, sd {gains.std(ddof=1):.2f}" if count > 1 else ""
+        rows.append([name, published, f"{gains[0]:.3f}", spread, f"{plays[0].seconds:.2g}"])
     axes.axvline(_RATE, color="black", linestyle="--", linewidth=1)
     axes.set(xlabel="Infection rate", ylabel="Density", xlim=(0.8, 2.6))
     axes.legend(frameon=False)
     picture = bench.picture("infections", figure, "Each policy's posterior; the truth is dashed")
-    return table(["Policy", "Published", "Ours", "Times", "Our s"], rows) + f"\n\n{picture}"
+    return (
+        table(["Policy", "Published", "Ours", f"Mean of {_REPEATS}", "Our s"], rows)
+        + f"\n\n{picture}"
+    )
 
 
 def _densities(model: lindley.Model, name: str, grid: np.ndarray, rollout: Rollout) -> np.ndarray:

@@ -116,6 +116,8 @@ class Run:
             )
             racing = room and not self.steps and max(scores) > _INTRICATE
             if stalled or (learnt and not racing) or warm < _WARM_STEPS:
+                if len(scores) > 1:
+                    self.curve[-1]["action"] = "started from the best so far"
                 return length
             self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
             fresh = self.learner.fresh(generator)
