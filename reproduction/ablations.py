@@ -1,4 +1,4 @@
-"""The paper's ablations: the gradients, the spread over seeds and other horizons. And one of ours."""
+"""The paper's ablations: the gradients, seeds and horizons. And one on the likelihood."""
 
 from functools import partial
 from statistics import fmean, stdev

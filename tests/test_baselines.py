@@ -100,6 +100,16 @@ def test_a_list_of_designs_is_shown_as_given_or_its_fault_is_named():
     for message, faulty in faults.items():
         with pytest.raises(lindley.SettingError, match=message):
             baselines.listed(threshold(), faulty)
+    capped = threshold().replace(design={"level": lindley.Levels([0, 1, 2])}, max_repeats=1)
+    with pytest.raises(lindley.SettingError, match=r"Design 3, .* max_repeats=1"):
+        baselines.listed(capped, [{"level": level} for level in (1, 0, 1)])
+
+
+def test_a_log_does_not_resume_under_another_list(tmp_path):
+    first, second = (baselines.listed(threshold(), [{"level": x}] * 2) for x in (0, 1))
+    play(first, [1], log=tmp_path / "log")
+    with pytest.raises(lindley.LogError, match="policy"):
+        lindley.Session(second, log=tmp_path / "log")
 
 
 def test_a_model_that_a_baseline_cannot_serve_is_named():

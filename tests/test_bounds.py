@@ -39,6 +39,13 @@ def test_each_estimator_meets_the_closed_form(given, estimator, samples):
     assert score.error < 0.03
 
 
+def test_the_sequential_bounds_meet_the_closed_form_past_the_contrastive_ceiling():
+    model, designs = linear(4, 0.003), np.random.default_rng(0).uniform(-1, 1, (8, 4))
+    sizes = {"estimator": "sequential", "samples": 512, "rollouts": 128}
+    score = lindley.evaluate(listed(model, designs), model, **sizes)
+    assert_brackets(score, linear_information(designs, 0.003), 0.1)
+
+
 def test_auto_brackets_more_than_twenty_nats():
     model, designs = linear(4, 0.003), np.random.default_rng(0).uniform(-1, 1, (8, 4))
     truth, policy = linear_information(designs, 0.003), listed(model, designs)

@@ -164,6 +164,13 @@ def test_a_bracket_that_only_widens_is_no_collapse():
     assert scripted(script, 2000)[1] == (1, 2000)
 
 
+def test_a_collapse_is_taken_back_though_the_upper_bound_stays():
+    def script(start, steps):
+        return np.array([min(steps, 300) / 15 - 13 * (steps > 500), 20.3])
+
+    assert 300 <= scripted(script, 2000)[1][1] <= 500
+
+
 def test_a_run_that_is_stopped_anywhere_ends_as_an_unbroken_one(tmp_path):
     """The script has a race, slips and a collapse."""
 

@@ -10,10 +10,11 @@ from lindley.errors import SessionError, SettingError
 from lindley.live.arrays import Array
 from lindley.live.networks.base import row
 from lindley.live.policy import Policy, State
+from lindley.live.repeats import used_up
 
 
 class Listed(Policy):
-    """Shows a list of designs in order.
+    """Shows a list of designs in order. The memory is the list.
 
     Args:
         designs: A dict for each trial, such as `{"level": -18.5}`.
@@ -26,14 +27,26 @@ class Listed(Policy):
         self.trials = len(designs)
         self.horizon(None)
         self._designs = np.array([self._checked(*numbered) for numbered in enumerate(designs, 1)])
+        for count in range(self.trials if self.space.max_repeats else 0):
+            if used_up(self.space, self._designs[count, None], self._designs[:count]).any():
+                raise SettingError(
+                    f"Design {count + 1}, {dict(designs[count])}, is shown more often than the "
+                    f"model's max_repeats={self.space.max_repeats} allows."
+                )
 
     def horizon(self, trials: int | None) -> int:
         if (trials := super().horizon(trials)) > self.trials:
             raise SettingError(f"The list has {self.trials} designs, not {trials}.")
         return trials
 
+    def first_memory(self, trials: int) -> Array:
+        return self._designs
+
+    def remember(self, state: State, design: Array, outcome: Array) -> Array:
+        return state.memory
+
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
-        design = row(self._designs, state.trial)
+        design = row(state.memory, state.trial)
         return design, self.space.logits_for(design)
 
     def _checked(self, number: int, design: Mapping[str, Any]) -> Array:

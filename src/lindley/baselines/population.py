@@ -80,15 +80,16 @@ class Badapted(Online):
         worth = allowed / (1 + _PENALTY * _crowding(questions, past))
 
         def utility(tries: Array, gains: Array) -> Array:
+            """A first try shows no gain, so until the second a question keeps an even share."""
             return jnp.where(
-                tries > 0, worth * gains / jnp.maximum(tries, 1), allowed / allowed.sum()
+                tries > 1, worth * gains / jnp.maximum(tries, 1), allowed / allowed.sum()
             )
 
         def search(sums: Any, inputs: tuple[Array, Array]) -> tuple[Any, None]:
             """Each particle tries one question, ever more often among the best so far."""
             (tries, laters, gains), (power, keys) = sums, inputs
             utilities = utility(tries, gains)
-            shares = (utilities / utilities.max()) ** power
+            shares = ((utilities + 1e-9) / (utilities.max() + 1e-9)) ** power
             shares = allowed * jnp.maximum(shares / shares.sum(), _FLOOR / allowed.sum())
             picks = systematic(keys[0], jnp.log(shares), self.particles)
             picks = jnp.roll(picks, (uniform(keys[1], ()) * self.particles).astype(int))

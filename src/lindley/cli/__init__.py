@@ -92,7 +92,7 @@ def train(
     leads, checkpoint = not distributed or join_hosts(), Path(f"{out}.checkpoint")
     found = find_model(model, target)
     if leads and checkpoint.exists():
-        print(f"Resuming from {checkpoint}", file=sys.stderr)
+        print(f"Found {checkpoint}, from an earlier run.", file=sys.stderr)
     policy = lindley.train(
         found,
         trials,

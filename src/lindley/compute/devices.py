@@ -5,6 +5,7 @@ With several hosts, each runs the same program and gets the same results.
 
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from jax.sharding import Mesh, PartitionSpec
 from lindley.errors import ClusterError
 
 T = TypeVar("T")
+
+_LOST = "gloo|nccl|coordination service|UNAVAILABLE|DEADLINE_EXCEEDED"  # in JAX's errors
 
 
 @contextmanager
@@ -95,7 +98,7 @@ def _in_touch() -> Iterator[None]:
     try:
         yield
     except (jax.errors.JaxRuntimeError, ValueError) as error:
-        if jax.process_count() == 1:
+        if not re.search(_LOST, str(error), re.IGNORECASE):
             raise
         raise ClusterError(
             "The hosts lost touch, so one has probably stopped. Start the job again: training "

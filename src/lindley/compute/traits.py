@@ -43,6 +43,8 @@ class Traits:
     double: bool
     """The noise is too fine for float32 at the size of the outcomes."""
     fingerprint: str
+    gist: str
+    """Averages over many trials, which show a change in the model that the fingerprint can miss."""
 
     @property
     def few(self) -> bool:
@@ -114,6 +116,10 @@ def find_traits(model: "Model") -> Traits:
         ends=tuple(end for end in ends if facts["clipped"] and np.isfinite(end[0])),
         double=not facts["discrete"] and _share_inside(unresolved, trials) > 0.05,
         fingerprint=_fingerprint(model, trials),
+        gist=" ".join(
+            f"{np.abs(x).mean(dtype=float):.4g}"
+            for x in (*trials.thetas.T, trials.outcomes, trials.log_likelihoods)
+        ),
     )
 
 

@@ -17,6 +17,7 @@ from lindley.compute.amortise import Amortiser
 from lindley.compute.bounds.base import Free, moving_of
 from lindley.compute.bounds.proposals import Proposal, Proposing, coupled
 from lindley.compute.model import Model
+from lindley.compute.online import Online
 from lindley.compute.simulate import Rollouts
 from lindley.errors import SettingError
 from lindley.live.estimator import log_scales_of
@@ -34,7 +35,7 @@ class Adaptive(Proposing):
     name = "adaptive"
 
     def fitted(self, policy: Policy, model: Model, trials: int, key: Array) -> "Adaptive":
-        if not policy.light:
+        if isinstance(policy, Online):
             raise SettingError(
                 f"The adaptive estimator learns from more rollouts than {type(policy).__name__} "
                 "can simulate quickly. Use estimator='auto'."

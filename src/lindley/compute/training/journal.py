@@ -67,7 +67,7 @@ class Journal:
             position, gains = work()
             self._scores.append(gains)
             self._positions = {number: position} | ({kept.number: kept.position} if kept else {})
-            if self._path is not None and jax.process_index() == 0:
+            if self._path is not None and number and jax.process_index() == 0:
                 self._write(self._path)
         return Checkpoint(number, self._positions.get(number), self._scores[number])
 
@@ -82,7 +82,7 @@ class Journal:
             np.savez(file, header=header, scores=self._scores, **arrays)
 
     def _read(self, path: Path, tree: Any) -> None:
-        advice = "Delete it to start afresh, or name another checkpoint."
+        advice = "Delete it to start afresh."
         try:
             with np.load(path, allow_pickle=False) as arrays:
                 header = json.loads(arrays["header"].item())

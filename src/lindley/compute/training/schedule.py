@@ -133,7 +133,7 @@ class Run:
             self.curve[-1]["action"] = f"{'collapsed' if collapsed else 'slipped'}: went back"
             self._boldness *= 0.6 if collapsed else 1
             return self._best
-        if latest.nats > self._best.nats or widened(self._best.gains, latest.gains):
+        if latest.nats > self._best.nats:
             self._best = latest
         return latest
 

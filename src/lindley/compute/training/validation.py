@@ -35,8 +35,9 @@ def clearly_above(first: np.ndarray, second: np.ndarray, share: float = 0.0) -> 
 
 
 def widened(before: np.ndarray, after: np.ndarray) -> bool:
-    """Whether the upper bound rose. A fall in the lower one may then be the estimator's alone.
+    """Whether the upper bound clearly rose. A fall in the lower may then be the estimator's.
 
     The sharper a policy's posteriors, the looser a bracket of a fixed cost can be.
     """
-    return bool(np.clip(after[1] - before[1], -_WILD, _WILD).mean() > 0)
+    rise = np.clip(after[1] - before[1], -_WILD, _WILD)
+    return bool(rise.mean() > 2 * standard_error(rise))
