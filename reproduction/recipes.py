@@ -19,8 +19,8 @@ def location_finding(seed: int = 0) -> Recipe:
 
 
 def discounting() -> Recipe:
-    method = Paper("stepwise", _TWO_HEADS, samples=500, batch=64, rate=1e-3, muon=True)
-    return Recipe("discounting-dad", DISCOUNTING, method, 7000)
+    method = Paper("stepwise", _TWO_HEADS, samples=500, batch=64, rate=4e-4, muon=True)
+    return Recipe("discounting-dad", DISCOUNTING, method, 10_000)
 
 
 def short_discounting(gradient: str) -> Recipe:

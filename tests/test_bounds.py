@@ -41,7 +41,7 @@ def test_each_estimator_meets_the_closed_form(given, estimator, samples):
 
 def test_the_sequential_bounds_meet_the_closed_form_past_the_contrastive_ceiling():
     model, designs = linear(4, 0.003), np.random.default_rng(0).uniform(-1, 1, (8, 4))
-    sizes = {"estimator": "sequential", "samples": 512, "rollouts": 128}
+    sizes = {"estimator": "sequential", "samples": 2048, "rollouts": 64}
     score = lindley.evaluate(listed(model, designs), model, **sizes)
     assert_brackets(score, linear_information(designs, 0.003), 0.1)
 

@@ -4,6 +4,7 @@ Taking the trials in order leads particles into a narrow mode that annealing the
 miss. But few particles lose some of many equal modes, where annealing does better.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from lindley.compute.simulate import Rollouts
 from lindley.compute.smc import absorb
 
 _PARTICLES = 256
+_SAMPLES_A_RUN, _MOST_RUNS = 1024, 16  # one run may lose the mode, so several are pooled
 _WIDTHS = np.array([1.5, 0.6, *[0.3, 0.1] * 5], "float32")  # of components, in the particles' sds
 _PRIOR_SCALE = 0.7  # of the component that stands for the prior
 
@@ -31,9 +33,13 @@ class Sequential(Proposing):
     name = "sequential"
 
     def _proposals(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> Proposal:
-        prior_key, move_key = random.split(key)
-        start = model.latent.sample(prior_key, _PARTICLES)
-        return _follow(model, free, move_key, start, rollouts, self.trials or len(rollouts.designs))
+        count = int(np.clip(self.samples // _SAMPLES_A_RUN, 1, _MOST_RUNS))
+        trials, runs = self.trials or len(rollouts.designs), []
+        for prior_key, move_key in random.split(key, (count, 2)):
+            start = model.latent.sample(prior_key, _PARTICLES)
+            runs.append(_follow(model, free, move_key, start, rollouts, trials))
+        pooled = jax.tree.map(lambda *parts: np.concatenate(parts, 1), *runs)
+        return pooled._replace(log_shares=pooled.log_shares - math.log(count))
 
 
 @partial(jax.jit, static_argnums=(0, 1))
