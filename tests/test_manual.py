@@ -23,35 +23,45 @@ def model():
 
 
 @functools.cache
-def trained():
-    return lindley.train(model(), 30, steps=30)
+def trained(*, train=lindley.train):
+    return train(model(), 30, steps=30)
 
 
 @pytest.fixture(autouse=True)
 def shortened(command, monkeypatch):
     """All examples share one model and one policy, so that each is compiled once."""
-    compare = lindley.compare
+    real, calls = lindley.train, []
+
+    def train(*arguments, **settings):
+        calls.append(inspect.signature(real).bind(*arguments, **settings))
+        return trained()
+
     Path("contrast.py").write_text("from test_manual import model\n")
-    monkeypatch.setattr(lindley, "compare", lambda *a, **k: compare(*a, **{**k, "rollouts": 64}))
+    monkeypatch.setattr(lindley, "train", train)
+    for name in ("evaluate", "compare"):
+        monkeypatch.setattr(lindley, name, functools.partial(getattr(lindley, name), rollouts=64))
+    return calls
 
 
-def test_the_tutorial(command):
+def test_the_tutorial(command, shortened):
     lines = [block.strip().removeprefix("lindley ") for block in examples("docs/tutorial.md", "sh")]
     check, train, compare, export, fit = lines
     assert "0 or 1" in command(check)
-    assert "Saved contrast.lindley" in command(f"{train} --steps 30")
-    assert not list(Path().glob("*.checkpoint"))
+    assert "Saved contrast.lindley" in command(train)
+    assert shortened[0].arguments["checkpoint"] == Path("contrast.lindley.checkpoint")
     assert "exists" in command("train contrast.py --trials 30")
     assert "Name the model" in command("evaluate contrast.lindley")
     scored = command("evaluate contrast.lindley contrast.py --rollouts 128")
     assert "30 trials, 128 rollouts" in scored
 
     rows = re.findall(
-        r"^(\S+) +([\d.]+) +[\d.]+ +[\d.]+ +-?[\d.]+ +[\d.]+$", command(compare), re.M
+        r"^(\S+) +([\d.]+) +[\d.]+ +[\d.]+ +-?[\d.]+ +[\d.]+$",
+        command(f"{compare} --trials 3 --rollouts 64"),
+        re.M,
     )
     nats = {name: float(lower) for name, lower in rows}
     assert list(nats) == ["contrast.lindley", "random", "fixed", "greedy"]
-    assert nats["greedy"] > nats["random"]
+    assert min(nats["greedy"], nats["fixed"]) > nats["random"]
     assert "greedy" in Path("report.html").read_text("utf-8")
 
     exec("import random; random.seed(0)\n" + SESSION, {})
@@ -64,21 +74,18 @@ def test_the_tutorial(command):
 @pytest.mark.parametrize(
     "page", ["../README", "usage", "cluster", "running", "psychopy", "estimates", "comparing"]
 )
-def test_a_pages_python_runs(page, monkeypatch, request):
+def test_a_pages_python_runs(page, shortened, monkeypatch, request):
     if page == "psychopy":
         request.getfixturevalue("psychopy_data")
-    policy, calls = trained(), []
-
-    def train(*arguments, **settings):
-        calls.append(inspect.signature(real).bind(*arguments, **settings))
-        return policy
+    policy, calls = trained(), shortened
+    monkeypatch.setattr(
+        lindley, "compare", functools.partial(lindley.compare, baselines=False, trials=3)
+    )
 
     def run_trial(*shown):
         calls.append(shown)
         return (1, 0.4) if len(shown) == 1 and page in ("running", "psychopy") else 1
 
-    real = lindley.train
-    monkeypatch.setattr(lindley, "train", train)
     session = lindley.Session(policy)
     session.tell(1, shown={"level": -20})
     for name in ("contrast", "policy"):

@@ -32,6 +32,8 @@ class Method(ABC):
     """The peak learning rate."""
     effort: float = 1.0
     """The length of a default run, against the default method's."""
+    may_stall = True
+    """Whether a start that gains nothing has failed. A list of designs may start out well."""
 
     @abstractmethod
     def network(self, model: Model) -> Network: ...
@@ -75,6 +77,7 @@ class FixedDesign(Method):
     batch = 128
     rate = 0.04
     effort = 0.25
+    may_stall = False
 
     def network(self, model: Model) -> Network:
         return Fixed()

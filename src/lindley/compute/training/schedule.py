@@ -108,7 +108,7 @@ class Run:
             scores.append(start.nats)
             if scores[-1] == max(scores):
                 self._best = start
-            learnt = clearly_above(self._best.gains, untrained)
+            learnt = not self.learner.method.may_stall or clearly_above(self._best.gains, untrained)
             if stalled := len(scores) >= _TRIES and not learnt:
                 warnings.warn(_STALLED, stacklevel=4)
             room = len(scores) < min(
