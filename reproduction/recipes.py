@@ -24,9 +24,9 @@ def discounting() -> Recipe:
 
 
 def short_discounting(gradient: str) -> Recipe:
-    """Each gradient gets a like amount of work."""
-    batch, steps = {"enumerated": (4, 400), "score": (256, 1500), "stepwise": (64, 3000)}[gradient]
-    method = Paper(gradient, _TWO_HEADS, samples=500, batch=batch, rate=1e-3, muon=True)
+    """A step of enumeration goes through all 1,024 histories, whatever the batch."""
+    batch, steps = {"enumerated": (4, 300), "score": (128, 1500), "stepwise": (64, 2000)}[gradient]
+    method = Paper(gradient, _TWO_HEADS, samples=500, batch=batch, rate=7e-4, muon=True)
     return Recipe(f"discounting-10-{gradient}", DISCOUNTING.replace(trials=10), method, steps)
 
 

@@ -10,6 +10,11 @@ from web_helpers import require
 
 from lindley.cli import main
 
+# These compile a fifth faster when every core is busy, and the kernel runs as fast.
+os.environ.setdefault(
+    "XLA_FLAGS", "--xla_backend_optimization_level=1 --xla_cpu_parallel_codegen_split_count=1"
+)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_compilations(tmp_path_factory, worker_id):

@@ -23,7 +23,7 @@ RULED_OUT = -1e4
 
 _TINY = 1e-30
 _MOST_COINS = 128
-_SMALL_RATE, _SMALL_COUNTS = 20.0, 54
+_SMALL_RATE, _SMALL_COUNTS = 20.0, 55
 _WRAPPERS = (dist.Independent, dist.ExpandedDistribution)
 _LOCATION_SCALE = (
     dist.Normal,
@@ -209,12 +209,15 @@ def _draw_poisson(key: Array, rate: Array) -> Array:
     Small rates sum the masses. The rest use the expansion in Giles (2016), which misplaces under
     4 draws in 100,000, each by one count.
     """
-    lot, small = uniform(key, rate.shape), jnp.minimum(rate, _SMALL_RATE)
-    count, mass = jnp.zeros_like(rate), jnp.exp(-small)
-    for number in range(1, _SMALL_COUNTS):
-        count += (lot > mass) & ((mass > 1e-9) | (number < small))
-        lot, mass = lot - mass, mass * small * (1 / number)
-    z, root = ndtri(uniform(key, rate.shape)), jnp.sqrt(jnp.maximum(rate, _SMALL_RATE))
+    lot, small = uniform(key, rate.shape), jnp.minimum(rate, _SMALL_RATE).astype(float)
+
+    def climb(number: Array, carry: Any) -> Any:
+        count, rest, mass = carry
+        passed = (rest > mass) & ((mass > 1e-9) | (number < small))
+        return count + passed, rest - mass, mass * small / number
+
+    count = lax.fori_loop(1, _SMALL_COUNTS, climb, (0 * small, lot, jnp.exp(-small)), unroll=3)[0]
+    z, root = ndtri(lot), jnp.sqrt(jnp.maximum(rate, _SMALL_RATE))
     skew = (2 + z**2) / 6 - z * (2 + z**2) / (72 * root)
     skew += (-16 + z**2 * (7 + 3 * z**2)) / (810 * root**2)
     return jnp.where(rate < _SMALL_RATE, count, jnp.floor(rate + root * z + skew))
