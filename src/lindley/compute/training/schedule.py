@@ -128,7 +128,7 @@ class Run:
         The gradient is biased towards what a policy already does well, so a score can drift down.
         """
         latest = self._train(start.position, rates)
-        if self._fell(latest, _SLIP):
+        if self._fell(latest, _SLIP if self.learner.method.retreat else _COLLAPSE):
             collapsed = self._fell(latest, _COLLAPSE)
             self.curve[-1]["action"] = f"{'collapsed' if collapsed else 'slipped'}: went back"
             self._boldness *= 0.6 if collapsed else 1
