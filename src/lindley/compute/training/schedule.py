@@ -99,6 +99,7 @@ class Run:
         fresh = self.learner.fresh(generator)
         untrained = self.journal.next(lambda: self._scored(fresh), None).gains
         share = 0 if self.steps else _RACE / max(1, self.effort)
+        most_starts = _STARTS * max(1, self.effort) ** 0.5
         scores: list[float] = []
         while True:
             start = self._train(fresh, rates)
@@ -111,9 +112,7 @@ class Run:
             learnt = not self.learner.method.may_stall or clearly_above(self._best.gains, untrained)
             if stalled := len(scores) >= _TRIES and not learnt:
                 warnings.warn(_STALLED, stacklevel=4)
-            room = len(scores) < min(
-                _STARTS * max(1, self.effort) ** 0.5, _RACING * self._most // length
-            )
+            room = len(scores) < min(most_starts, _RACING * self._most // length)
             racing = room and not self.steps and max(scores) > _INTRICATE
             if stalled or (learnt and not racing) or warm < _WARM_STEPS:
                 if len(scores) > 1:
