@@ -19,7 +19,7 @@ _GRADIENTS = {
     "score": "4.037 / 4.058 ± 0.013",
     "stepwise": "",
 }
-_SEEDS, _SEED_STEPS = 3, 1200
+_SEEDS, _SEED_STEPS = 3, 800
 _HORIZONS = 25, 30, 35
 _DRAWN = 20  # rollouts in a picture of designs
 
@@ -64,7 +64,7 @@ def seeds(bench: Bench) -> str:
         recipes.location_finding(seed)._replace(name=f"seed-{seed}", steps=_SEED_STEPS)
         for seed in range(1, 1 + _SEEDS)
     ]
-    scores = [_score(bench, recipe, rollouts=512, **SPCE) for recipe in runs]
+    scores = [_score(bench, recipe, rollouts=256, **SPCE) for recipe in runs]
     ends = [[score[end] for score in scores] for end in ("lower", "upper")]
     ours = " / ".join(f"{fmean(own):.2f} ± {stdev(own) / len(own) ** 0.5:.2f}" for own in ends)
     rows = [

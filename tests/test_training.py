@@ -95,7 +95,7 @@ def test_bad_settings_are_named(settings, message):
 class Scripted:
     """A learner whose weights are (start, steps), and whose score follows a script of them."""
 
-    work, method = 1.0, SimpleNamespace(effort=1.0, may_stall=True, retreat=True)
+    work, method = 1.0, SimpleNamespace(effort=1.0, may_stall=True)
 
     def __init__(self):
         self.starts, self.rates = 0, []
@@ -155,6 +155,10 @@ def test_a_slip_is_taken_back_at_the_same_rate():
     assert 300 <= steps <= 500
     assert "slipped: went back" in [point.get("action") for point in run.curve]
     assert max(run.learner.rates[600:]) == 1
+
+
+def test_a_start_that_peaks_early_keeps_its_peak():
+    assert scripted(lambda _, steps: (steps > 0) * (6 if steps <= 200 else 5))[1] == (1, 200)
 
 
 def test_a_bracket_that_only_widens_is_no_collapse():

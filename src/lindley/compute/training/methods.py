@@ -32,8 +32,6 @@ class Method(ABC):
     """The peak learning rate."""
     effort: float = 1.0
     """The length of a default run, against the default method's."""
-    retreat: bool = True
-    """Whether a round that slips is taken back. One that collapses always is."""
     may_stall = True
     """Whether a start that gains nothing has failed. A list of designs may start out well."""
 
@@ -98,7 +96,6 @@ class Paper(Method):
         rate: The peak learning rate.
         muon: Train the matrices with Muon. The paper uses Adam throughout.
         cap: The longest gradient that one design of a rollout may get. The paper has none.
-        retreat: Take back a round of steps that loses 3% of the score, and not only 10%.
     """
 
     gradient: str = "auto"
@@ -108,7 +105,6 @@ class Paper(Method):
     rate: float = 1e-3
     muon: bool = False
     cap: float | None = None
-    retreat: bool = True
     name = "paper"
 
     def __post_init__(self) -> None:

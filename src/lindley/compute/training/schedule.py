@@ -104,7 +104,10 @@ class Run:
         while True:
             start = self._train(fresh, rates)
             length = length or max(warm, round(share * self._deserved(start)))
-            if length > warm:
+            if length > warm and not scores:  # with no rival yet, a fall goes back to the warm-up
+                self._best = start
+                start = self._round(start, np.ones(length - warm))
+            elif length > warm:
                 start = self._train(start.position, np.ones(length - warm))
             scores.append(start.nats)
             if scores[-1] == max(scores):
@@ -127,7 +130,7 @@ class Run:
         The gradient is biased towards what a policy already does well, so a score can drift down.
         """
         latest = self._train(start.position, rates)
-        if self._fell(latest, _SLIP if self.learner.method.retreat else _COLLAPSE):
+        if self._fell(latest, _SLIP):
             collapsed = self._fell(latest, _COLLAPSE)
             self.curve[-1]["action"] = f"{'collapsed' if collapsed else 'slipped'}: went back"
             self._boldness *= 0.6 if collapsed else 1
