@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from scipy.special import rel_entr, softmax
+from scipy.special import entr, softmax
 
 import lindley
 from lindley import baselines, plots
@@ -61,7 +61,7 @@ def modes(bench: Bench) -> str:
 
 
 def infections(bench: Bench) -> str:
-    """One rollout of the death process by each policy."""
+    """Rollouts of the death process at one rate. The gain is the fall in entropy, as in D.3."""
     model = recipes.DEATH
     searched = model.replace(design={"time": lindley.Real(0.01, 4)})
     sizes = {"particles": bench.size(1000, 200), "simulations": bench.size(1000, 100)}
@@ -85,7 +85,7 @@ def infections(bench: Bench) -> str:
             for own in bench.kept(f"infections-{name.lower()}", partial(run, make, count))
         ]
         priors, *_, lasts = np.stack([_densities(model, "rate", _RATES, own) for own in plays], 1)
-        gains = rel_entr(lasts, priors) @ np.gradient(_RATES)
+        gains = (entr(priors) - entr(lasts)) @ np.gradient(_RATES)
         axes.plot(_RATES, lasts[0], label=name)
         spread = f"{gains.mean():.2f}, sd {gains.std(ddof=1):.2f}" if count > 1 else ""
         rows.append([name, published, f"{gains[0]:.3f}", spread, f"{plays[0].seconds:.2g}"])
