@@ -54,6 +54,7 @@ def gradients(bench: Bench) -> str:
         axes.set(title=gradient, xscale="log", xlabel="Delay (days)", ylabel="Amount today")
         axes.sharex(row[0])
         axes.sharey(row[0])
+        axes.autoscale()
     picture = bench.picture("gradients", figure, "The designs of each network; later is lighter")
     return table(["Gradient", "Published", "Ours", "Training"], rows) + f"\n\n{picture}"
 
