@@ -41,6 +41,9 @@ def expected_gain(
             noise for a little bias, and stops a search from exploiting one lucky draw.
     """
     exact = not isinstance(outcomes, int)
+    if exact and jnp.shape(outcomes)[1] == 2 and cells is None:
+        first = jnp.asarray(outcomes)[:, :1]
+        return _two_way_gain(likelihood(thetas, design[:, None], first), jnp.exp(log_weights))
     if isinstance(outcomes, int):
         keys = random.split(key, outcomes * thinning + 1)
         sources = thetas[:, systematic(keys[0], log_weights, len(keys) - 1)]
@@ -65,6 +68,19 @@ def expected_gain(
     gains = weighted / marginal - log_marginal
     advantage = lax.stop_gradient(gains - gains.mean()) / (len(gains) - 1)
     return gains.mean() + (advantage * (log_marginal - lax.stop_gradient(log_marginal))).sum()
+
+
+def _two_way_gain(log_chances: Array, weights: Array) -> Array:
+    """With two outcomes, the chance of one gives that of the other, at half the cost."""
+
+    def entropy(chance: Array, log_chance: Array) -> Array:
+        other = jnp.maximum(1 - chance, _TINY)
+        return -chance * log_chance - other * jnp.log(other)
+
+    chances = jnp.exp(log_chances)
+    mean = (weights * chances).sum()
+    own = entropy(chances, jnp.maximum(log_chances, -1e4))
+    return entropy(mean, jnp.log(mean + _TINY)) - (weights * own).sum()
 
 
 def _thin(outcomes: Array, thinning: int) -> Array:

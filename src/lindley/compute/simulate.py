@@ -43,5 +43,11 @@ def run_trials(policy: Policy, trials: int, trial: Callable[..., Any], inputs: A
     return lax.scan(trial, jax.tree.map(jnp.asarray, policy.start(trials)), inputs, trials)[1]
 
 
+def each_rollout(function: Callable[..., Any], key: Array, rollouts: Rollouts) -> Any:
+    """Stack `function(key, truth, designs, outcomes)`, for one rollout after another."""
+    keys = random.split(key, rollouts.latents.shape[1])
+    return lax.map(lambda own: function(*own), (keys, *(jnp.moveaxis(x, -1, 0) for x in rollouts)))
+
+
 def batch_last(arrays: Any) -> Any:
     return jax.tree.map(lambda array: jnp.moveaxis(array, 0, -1), arrays)

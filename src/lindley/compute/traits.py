@@ -43,18 +43,20 @@ class Traits:
     double: bool
     """The noise is too fine for float32 at the size of the outcomes."""
     fingerprint: str
-    gist: str
-    """Averages over many trials, which show a change in the model that the fingerprint can miss."""
 
     @property
     def few(self) -> bool:
         """Whether there are so few possible outcomes that a sum over them is always worthwhile."""
         return self.listed is not None and self.listed.shape[1] <= _FEW
 
+    @property
+    def summable(self) -> bool:
+        """Whether a sum over them is affordable, where no slope can be had from a drawn outcome."""
+        return self.listed is not None and self.listed.shape[1] <= _MOST_SUMMED
+
     def outcomes_or(self, draws: int) -> Any:
-        """What `expected_gain` should sum over: all outcomes if they are few, or else draws."""
-        summed = self.listed is not None and self.listed.shape[1] <= _MOST_SUMMED
-        return self.listed if summed else draws
+        """What `expected_gain` should sum over: all outcomes if it can, or else draws."""
+        return self.listed if self.summable else draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,10 +118,6 @@ def find_traits(model: "Model") -> Traits:
         ends=tuple(end for end in ends if facts["clipped"] and np.isfinite(end[0])),
         double=not facts["discrete"] and _share_inside(unresolved, trials) > 0.05,
         fingerprint=_fingerprint(model, trials),
-        gist=" ".join(
-            f"{np.abs(x).mean(dtype=float):.4g}"
-            for x in (*trials.thetas.T, trials.outcomes, trials.log_likelihoods)
-        ),
     )
 
 
@@ -206,7 +204,9 @@ def _list_outcomes(model: "Model", space: OutcomeSpace, trials: Probe) -> np.nda
 
 def _fingerprint(model: "Model", trials: Probe) -> str:
     """A digest of the model's names, design space and behaviour, to three significant figures."""
-    sample = np.concatenate([x[:8].ravel() for x in (trials.thetas, trials.outcomes)])
-    figures = [f"{x:.3g}" for x in (*sample, *trials.log_likelihoods[:8])]
+    firsts = np.concatenate([x[:8].ravel() for x in (trials.thetas, trials.outcomes)])
+    columns = *trials.thetas.T, trials.outcomes, trials.log_likelihoods
+    means = [np.abs(x).mean(dtype=float) for x in columns]  # they show what a few trials can miss
+    figures = [f"{x:.3g}" for x in (*firsts, *trials.log_likelihoods[:8], *means)]
     text = json.dumps([list(model.prior), describe_space(model.space), figures])
     return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -10,7 +10,8 @@ def fresh_weights(
     plans: dict[str, Plan], space: DesignSpace, generator: np.random.Generator
 ) -> Weights:
     weights = {
-        name: plan.gain * generator.standard_normal(plan.shape) for name, plan in plans.items()
+        name: plan.centre + plan.gain * generator.standard_normal(plan.shape)
+        for name, plan in plans.items()
     }
     for number, field in enumerate(space.unordered):
         if (name := f"options.{number}") in weights and field.features.size:

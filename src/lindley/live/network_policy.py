@@ -57,7 +57,7 @@ class NetworkPolicy(Policy):
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
         logits = self.logits(state)
         picks = self.best_picks(state, logits)
-        point, _ = self.network.place(self.weights, state.memory.network, picks)
+        point = self.network.place(self.weights, state.memory.network, picks)
         return self.space.design(self.scales.coordinates(point), picks), logits
 
     def logits(self, state: State) -> list[Array]:

@@ -84,7 +84,12 @@ def _data(policy: NetworkPolicy, settings: dict[str, Any]) -> dict[str, Any]:
         "header": policy_file.describe(policy) | {"record": record},
         "digest": digest(policy),
         "settings": settings,
-        "limits": {"trials": limits.TRIALS, "conditions": limits.CONDITIONS, "seed": limits.SEED},
+        "limits": {
+            "trials": limits.TRIALS,
+            "conditions": limits.CONDITIONS,
+            "seed": limits.SEED,
+            "log": limits.LOG_BYTES,
+        },
         "writer": f"lindley {__version__} (JavaScript)",
         "packed": {name: base64.b64encode(data).decode() for name, data in packed.items()},
     }

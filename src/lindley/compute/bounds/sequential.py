@@ -7,7 +7,6 @@ miss. But few particles lose some of many equal modes, where annealing does bett
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +16,7 @@ from jax import Array, lax, random
 from lindley.compute.bounds.base import Count, Free, hold, moving_of
 from lindley.compute.bounds.proposals import Proposal, Proposing, coupled
 from lindley.compute.model import Model
-from lindley.compute.simulate import Rollouts
+from lindley.compute.simulate import Rollouts, each_rollout
 from lindley.compute.smc import absorb
 
 _PARTICLES = 256
@@ -46,8 +45,7 @@ class Sequential(Proposing):
 def _follow(
     model: Model, free: Free, key: Array, start: Array, rollouts: Rollouts, trials: Count
 ) -> Proposal:
-    def rollout(inputs: Any) -> Proposal:
-        key, truth, designs, outcomes = inputs
+    def rollout(key: Array, truth: Array, designs: Array, outcomes: Array) -> Proposal:
         pin = partial(hold, truth=truth[:, None, None], free=free)
 
         def trial(number: Array, latents: Array) -> Array:
@@ -56,8 +54,7 @@ def _follow(
 
         return _around(lax.fori_loop(0, trials, trial, start)[moving_of(model, free)])
 
-    keys = random.split(key, rollouts.latents.shape[1])
-    return lax.map(rollout, (keys, *(jnp.moveaxis(array, -1, 0) for array in rollouts)))
+    return each_rollout(rollout, key, rollouts)
 
 
 def _around(latents: Array) -> Proposal:

@@ -11,7 +11,7 @@ from jax import Array, lax, random
 
 from lindley.compute.devices import in_parallel
 from lindley.compute.model import Model
-from lindley.compute.simulate import Rollouts
+from lindley.compute.simulate import Rollouts, each_rollout
 from lindley.compute.smc import absorb
 
 LEVEL = 0.9
@@ -38,8 +38,7 @@ def track(
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _track(model: Model, truth: Model, key: Array, start: Array, rollouts: Rollouts) -> Any:
-    def rollout(inputs: Any) -> tuple[Array, Array]:
-        key, latent, designs, outcomes = inputs
+    def rollout(key: Array, latent: Array, designs: Array, outcomes: Array) -> tuple[Array, Array]:
         theta = truth.latent.thetas(latent)[:, None]
 
         def trial(latents: Array, number: Array) -> tuple[Array, Array]:
@@ -50,5 +49,4 @@ def _track(model: Model, truth: Model, key: Array, start: Array, rollouts: Rollo
         gaps, tail = model.latent.thetas(latents) - theta, (1 - LEVEL) / 2
         return errors, ((gaps <= 0).mean(1) >= tail) & ((gaps >= 0).mean(1) >= tail)
 
-    keys = random.split(key, rollouts.latents.shape[1])
-    return lax.map(rollout, (keys, *(jnp.moveaxis(array, -1, 0) for array in rollouts)))
+    return each_rollout(rollout, key, rollouts)

@@ -1,13 +1,11 @@
 """The objective of Foster et al. (2021): the sPCE bound, with each of its gradients."""
 
-import itertools
 import math
 from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax, random
 from jax.nn import logsumexp
 
@@ -17,7 +15,7 @@ from lindley.compute.gain import expected_gain, systematic
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 from lindley.compute.training.objective import Objective, some
-from lindley.compute.training.unroll import Flow, unroll
+from lindley.compute.training.unroll import Flow, next_design, unroll
 from lindley.errors import SettingError
 from lindley.live.network_policy import NetworkPolicy
 
@@ -68,7 +66,7 @@ class Stepwise(_Contrastive):
     """
 
     def __init__(self, model: Model, samples: int, cap: float | None = None) -> None:
-        if isinstance(model.traits.outcomes_or(0), int):
+        if not model.traits.summable:
             raise SettingError("There are too many outcomes to sum over. Use gradient='score'.")
         super().__init__(model, samples, cap, pathwise=False)
 
@@ -79,7 +77,7 @@ class Stepwise(_Contrastive):
         samples = some(keys[0], pool, self.samples + 1)
         thetas, truth = model.latent.thetas(samples), some(keys[1], samples, count)
         trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth))
-        gain = partial(expected_gain, model.likelihood, model.traits.outcomes_or(0), key, thetas)
+        gain = partial(expected_gain, model.likelihood, model.traits.listed, key, thetas)
 
         def trial(before: Array, inputs: tuple[Array, Array]) -> tuple[Array, Any]:
             after = before + model.likelihood(thetas[:, None], *(x[..., None] for x in inputs))
@@ -107,18 +105,28 @@ class Enumerated(_Contrastive):
                 f"There are {count} histories to enumerate, and the limit is "
                 f"{limits.HISTORIES:,}. Use gradient='score', or the default method."
             )
-        self.histories = np.stack(list(itertools.product(listed.T, repeat=trials)), -1)
+        self.outcomes = listed
 
     def surrogate(
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
+        """Histories share their beginnings, so they grow as a tree, a trial at a time."""
         model, samples = self.model, some(key, pool, self.samples + 1)
-        latents = jnp.repeat(samples[:, :1], self.histories.shape[-1], 1)
-        thetas, histories = model.latent.thetas(latents), jnp.asarray(self.histories)
-        trace = unroll(policy, model, self.flow, key, thetas, histories)
-        rollouts = Rollouts(latents, trace.designs, trace.outcomes)
-        each = _against(model, samples, rollouts)
+        thetas, branches = model.latent.thetas(samples)[:, None], self.outcomes.shape[1]
+        states = jax.tree.map(lambda x: jnp.asarray(x)[None], policy.start(policy.trials))
+        each, history = jnp.zeros((1, self.samples + 1)), []
+        for _ in range(policy.trials):
+            designs = jax.vmap(partial(next_design, policy, self.flow))(states)
+            outcomes = jnp.tile(jnp.asarray(self.outcomes, float), len(designs))
+            states, designs, each, history = jax.tree.map(
+                lambda x: x.repeat(branches, 0), (states, designs, each, history)
+            )
+            states = jax.vmap(policy.observe, (0, 0, 1))(states, designs, outcomes)
+            each += model.likelihood(thetas, designs.T[..., None], outcomes[..., None])
+            history.append((designs, outcomes.T))
         gains = each - logsumexp(each, 1, keepdims=True) + math.log(self.samples + 1)
+        shown = (jnp.stack(part).swapaxes(1, 2) for part in zip(*history, strict=True))
+        rollouts = Rollouts(samples[:, :1].repeat(len(each), 1), *shown)
         return count * (jnp.exp(each) * gains).mean(1).sum(), rollouts
 
 

@@ -1,7 +1,9 @@
 """Give a trained policy its instant estimates, and measure how well they are calibrated."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -25,49 +27,56 @@ _LEVELS = (0.5, 0.9)
 def with_estimator(policy: NetworkPolicy, model: Model, key: Array, rounds: int) -> NetworkPolicy:
     """The policy with an estimator, whose calibration on fresh participants is in its record."""
     prior_key, fit_key, test_key = random.split(key, 3)
-    generator, thetas = np.random.default_rng(0), jax.jit(model.latent.thetas)
-    example = jax.eval_shape(model.latent.to_model, np.zeros(model.latent.width))
-    parameters = {n: Parameter(example[n].shape, example[n].dtype.kind == "i") for n in model.prior}
-    blank = Estimator(Amortiser.reader, {}, parameters, np.zeros((model.latent.width, 0)))
-
-    half = 0.5 * np.array(blank.whole)[:, None]
-    draws = model.latent.sample(prior_key, _PRIOR_DRAWS)
-    noise = generator.uniform(-half, half, (len(half), _PRIOR_DRAWS))
-
-    def quantile(score: float) -> np.ndarray:
-        """Where draws run out, they are stretched, which stays within the prior's support."""
-        stretch = max(1, abs(score) / _DRAWN)
-        values = np.nan_to_num(
-            np.asarray(thetas(float(stretch) * draws), float), posinf=1e38, neginf=-1e38
-        )
-        return np.quantile(values + noise, ndtr(score / stretch), 1)
-
-    quantiles = np.sort(np.stack([quantile(score) for score in SCORES], 1))
+    thetas = jax.jit(model.latent.thetas)
+    blank = _blank(model, thetas, prior_key)
 
     def cells(latents: np.ndarray) -> np.ndarray:
-        """The scores that stand for each number: their start and length, (rollouts, 2, numbers)."""
-        values = np.asarray(thetas(latents), float)
-        ends = zip(np.stack([values - half, values + half], -1), quantiles, strict=True)
-        low, high = np.array([np.interp(own, table, SCORES) for own, table in ends]).T
-        low, high = np.where(low > SCORES[0], low, -_FAR), np.where(high < SCORES[-1], high, _FAR)
-        return np.stack([low, np.maximum(high - low, _POINT)], 1, dtype="float32")
+        return _cells(blank, np.asarray(thetas(latents), float))
 
     amortiser = Amortiser(
         policy, model, policy.scales, policy.trials, blank.outputs, _log_mass, cells
     )
-    weights = amortiser.fit(fit_key, rounds)
-    examples, truths = amortiser.simulate(test_key, 0.0)
-    lots = generator.random(truths[:, 0].shape)
-    ranks = np.asarray(jax.jit(partial(_ranks, amortiser))(weights, examples, truths, lots))
-    covered = {f"{x:.0%}": blank.named((abs(ranks - 0.5) < x / 2).mean(0)) for x in _LEVELS}
-    calibration = {
-        "participants": len(ranks),
-        "coverage": jax.tree.map(lambda x: np.round(x, 3).tolist(), covered),
+    estimator = replace(blank, weights=amortiser.fit(fit_key, rounds))
+    record = {**policy.record, "calibration": _calibration(amortiser, estimator, test_key)}
+    return replace(policy, estimator=estimator, record=record)
+
+
+def _blank(model: Model, thetas: Callable[[np.ndarray], Array], key: Array) -> Estimator:
+    """An estimator with the prior's quantiles and no weights."""
+    example = jax.eval_shape(model.latent.to_model, np.zeros(model.latent.width))
+    parameters = {n: Parameter(example[n].shape, example[n].dtype.kind == "i") for n in model.prior}
+    blank = Estimator(Amortiser.reader, {}, parameters, np.zeros((model.latent.width, 0)))
+    half, draws = 0.5 * np.array(blank.whole)[:, None], model.latent.sample(key, _PRIOR_DRAWS)
+    noise = np.random.default_rng(0).uniform(-half, half, (len(half), _PRIOR_DRAWS))
+    # Where draws run out, they are stretched, which stays within the prior's support.
+    stretches = np.maximum(1, np.abs(SCORES) / _DRAWN)
+    quantiles = np.empty((len(half), len(SCORES)))
+    for stretch in np.unique(stretches).tolist():
+        values = np.asarray(thetas(stretch * draws), float)
+        values, own = np.nan_to_num(values, posinf=1e38, neginf=-1e38), stretches == stretch
+        quantiles[:, own] = np.quantile(values + noise, ndtr(SCORES[own] / stretch), 1).T
+    return replace(blank, quantiles=np.sort(quantiles))
+
+
+def _cells(estimator: Estimator, values: np.ndarray) -> np.ndarray:
+    """The scores that stand for each number: their start and length, (rollouts, 2, numbers)."""
+    half = 0.5 * np.array(estimator.whole)[:, None]
+    ends = zip(np.stack([values - half, values + half], -1), estimator.quantiles, strict=True)
+    low, high = np.array([np.interp(own, table, SCORES) for own, table in ends]).T
+    low, high = np.where(low > SCORES[0], low, -_FAR), np.where(high < SCORES[-1], high, _FAR)
+    return np.stack([low, np.maximum(high - low, _POINT)], 1, dtype="float32")
+
+
+def _calibration(amortiser: Amortiser, estimator: Estimator, key: Array) -> dict[str, Any]:
+    examples, truths = amortiser.simulate(key, 0.0)
+    lots = np.random.default_rng(1).random(truths[:, 0].shape)
+    ranks = jax.jit(partial(_ranks, amortiser))(estimator.weights, examples, truths, lots)
+    gaps = np.abs(np.asarray(ranks) - 0.5)
+    covered = {f"{x:.0%}": estimator.named((gaps < x / 2).mean(0).round(3)) for x in _LEVELS}
+    return {
+        "participants": len(gaps),
+        "coverage": jax.tree.map(lambda x: np.array(x).tolist(), covered),
     }
-    estimator = replace(blank, weights=weights, quantiles=quantiles)
-    return replace(
-        policy, estimator=estimator, record={**policy.record, "calibration": calibration}
-    )
 
 
 def _standardised(outputs: Array, cells: Array) -> tuple[Array, Array, Array]:

@@ -52,7 +52,7 @@ class Learner:
         )
         self._optimiser = optax.chain(optax.clip_by_global_norm(1.0), by_role)
         self._shards, self._update = Shards(self._shard_gradient), jax.jit(self._apply)
-        self._rollouts = method.rollouts(self._shards.count, self._rollout_bytes)
+        self._rollouts = method.rollouts(trials, self._shards.count, self._rollout_bytes)
         self.batch = self._rollouts * self._shards.count
         self._begin = jax.jit(self._optimiser.init)
 
@@ -61,7 +61,7 @@ class Learner:
         """The rough cost of a step, in the units of `Model.cost`."""
         weights = sum(np.prod(plan.shape) for plan in self.plans.values())
         trial = 4 * weights + self.objective.terms * self.model.cost
-        return float(self.method.batch * self.blank.trials * trial)
+        return float(self.method.batch_for(self.blank.trials) * self.blank.trials * trial)
 
     @property
     def _rollout_bytes(self) -> float:

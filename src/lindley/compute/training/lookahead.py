@@ -6,7 +6,7 @@ It has no ceiling. Each design gets the least noisy slope that the model allows:
 - the same, clipped: the slope of this trial's information alone, since the loss at an atom is known
   for no later one;
 - any other outcome: the slope of this trial's expected gain, summed over its outcomes;
-- a field with no slope: differences in expected gain between rival designs.
+- a field with no slope, or a choice of heads: differences in expected gain between rival designs.
 """
 
 from functools import partial
@@ -16,15 +16,30 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
-from jax.nn import log_softmax, softmax
+from jax.nn import softmax
 
+from lindley.compute.batching import scan
 from lindley.compute.bounds.base import Free
 from lindley.compute.disturbed import DISTURBED
 from lindley.compute.gain import expected_gain, normalised
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
-from lindley.compute.training.neighbours import PROPOSALS, Neighbours, neighbours
+from lindley.compute.training.neighbours import (
+    CONDENSED,
+    PROPOSALS,
+    Neighbours,
+    condensed,
+    neighbours,
+)
 from lindley.compute.training.objective import Objective, some
+from lindley.compute.training.rivals import (
+    NUDGES,
+    SCOUTS,
+    Contest,
+    among_heads,
+    among_nudges,
+    among_options,
+)
 from lindley.compute.training.slopes import covariance, crossings, own_less_mean
 from lindley.compute.training.unroll import RIVALS, Flow, Trace, unroll
 from lindley.live.fields import Integer
@@ -33,8 +48,7 @@ from lindley.live.network_policy import NetworkPolicy
 _DISCOUNT = 0.97
 _CAP = 1.0
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
-_PAIRS = 2  # of nudged points
-_ENTROPY = 0.03  # the bonus on picks, as a share of a trial's gain
+_HEADS = 4
 _COARSE = 16  # a grid of this many values is too coarse for slopes
 
 
@@ -50,21 +64,24 @@ class Lookahead(Objective):
     def __init__(self, model: Model) -> None:
         self.model, self.traits = model, model.traits
         self.outcomes = self.traits.outcomes_or(_DRAWS)
-        self.pathwise = (self.traits.pathwise or self.traits.carried) and not self.traits.few
+        self.pathwise = _pathwise(model)
         ahead = self.pathwise and not self.traits.ends
         self.flow = Flow(_CAP, ahead, ahead, _rough_coordinates(model))
         self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(RIVALS, field.count) for field in model.space.unordered)
-        self.rivals += 2 * _PAIRS * bool(self.flow.rough)
-        self.count = 256 if self.pathwise and not self.rivals else 128  # expected gains cost more
+        self.rivals += NUDGES * bool(self.flow.rough)
+        self.rivals += (heads_for(model) + SCOUTS) * (heads_for(model) > 1)
+        self.count = 256 if self.pathwise and not self.rivals else 128
 
     @property
     def terms(self) -> float:
         outcomes = self.outcomes if isinstance(self.outcomes, int) else self.outcomes.shape[1]
         gain = 1 + outcomes / 4
         slope = 4 * self.sloped * (1 + len(self.traits.ends) if self.pathwise else gain)
-        return self.count * (2 + slope + self.rivals * gain) * (2 if self.model.nuisances else 1)
+        return (self.count * (2 + slope) + CONDENSED * self.rivals * gain) * (
+            2 if self.model.nuisances else 1
+        )
 
     def surrogate(
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
@@ -72,26 +89,21 @@ class Lookahead(Objective):
         model, keys = self.model, random.split(key, 5)
         truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.count // PROPOSALS)
         thetas, adaptive = model.latent.thetas(truth), policy.network.adaptive
-        trace = unroll(policy, model, self.flow, keys[2], thetas, None, blur, DISTURBED * adaptive)
+        trace = unroll(policy, model, self.flow, keys[2], thetas, blur, DISTURBED * adaptive)
         fixed = lax.stop_gradient(trace)
         rollouts = Rollouts(truth, fixed.designs, fixed.outcomes)
-        nudges, nudged = self._nudge(policy, keys[3], fixed)
-        rivals = jnp.concatenate([nudged, *(own.designs for own in fixed.rivals)], 1)
+        contests = self._contests(policy, keys[3], trace)
+        none = fixed.designs[:, None][:, :0]
+        rivals = lax.stop_gradient(jnp.concatenate([none, *(own.designs for own in contests)], 1))
         advise = partial(self._advise, adaptive, keys[4], rollouts, draws, rivals)
         advice = advise(None)
         if model.nuisances is not None:  # less what is learnt of the nuisances, given the targets
             advice = jax.tree.map(jnp.subtract, advice, advise(model.nuisances))
         slopes, pulls, gains = jax.tree.map(lambda x: jnp.where(jnp.isfinite(x), x, 0), advice)
-        sizes = [nudged.shape[1], *(own.logits.shape[1] for own in fixed.rivals)]
-        nudge_gains, *pick_gains = jnp.split(gains, np.cumsum(sizes)[:-1], 1)
         value = (slopes * trace.designs).sum() + (pulls * trace.outcomes).sum()
-        if self.flow.rough:
-            value += (_differences(nudges, nudge_gains) * trace.points).sum()
-        for own, own_gains in zip(trace.rivals, pick_gains, strict=True):
-            bonus = _ENTROPY * jnp.abs(own_gains).mean((1, 2), keepdims=True)
-            value += (
-                softmax(own.logits, 1) * (own_gains - bonus * log_softmax(own.logits, 1))
-            ).sum()
+        for contest in contests:
+            own, gains = jnp.split(gains, [contest.designs.shape[1]], 1)
+            value += contest.credit(own)
         # A rare slope that overflowed was dropped above. If most did, spoil the step openly.
         smooth = np.setdiff1d(np.arange(model.space.dimensions), self.flow.rough)
         lost = ~jnp.isfinite(advice.slopes[:, smooth]).all(1)
@@ -115,47 +127,44 @@ class Lookahead(Objective):
 
         def trial(inputs: Any) -> Advice:
             keys, before, ahead, design, outcome, rivals = inputs
+            few = condensed(keys[-1], near.thetas, before)
 
-            def gains(designs: Array) -> Array:
-                return jax.vmap(gain, (0, 1, 0, 1))(keys, near.thetas, before, designs)
+            def gains(posterior: tuple[Array, Array], designs: Array) -> Array:
+                return jax.vmap(gain, (0, 1, 0, 1))(keys[:-1], *posterior, designs)
 
             slope, pull = jnp.zeros_like(design), jnp.zeros_like(outcome)
             if self.sloped and not self.pathwise:
-                slope = jax.grad(lambda design: gains(design).sum())(design)
+                slope = jax.grad(lambda design: gains((near.thetas, before), design).sum())(design)
             elif self.sloped and self.traits.carried:
                 slope = covariance(model, near.thetas, ahead, design, outcome)
                 if self.traits.ends:
                     slope += crossings(model, near.thetas, before, design)
             elif self.sloped:
                 slope, pull = own_less_mean(model, truth, near.thetas, ahead, design, outcome)
-            return Advice(slope, pull, lax.map(gains, rivals) if len(rivals) else rivals[:, 0])
+            return Advice(
+                slope, pull, jax.vmap(partial(gains, few))(rivals) if len(rivals) else rivals[:, 0]
+            )
 
-        keys = random.split(trial_key, before.shape[:2])
-        return lax.map(trial, (keys, before, ahead, *rollouts[1:], rivals))
+        keys = random.split(trial_key, (len(before), before.shape[1] + 1))
+        inputs = keys, before, ahead, *rollouts[1:], rivals
+        return scan(lambda _, own: (None, trial(own)), None, inputs)[1]
 
-    def _nudge(self, policy: NetworkPolicy, key: Array, trace: Trace) -> tuple[Array, Array]:
-        """Random steps in the rough coordinates, and the designs at both ends of each."""
-        space, scales = policy.space, policy.scales
-        if not self.flow.rough:
-            return trace.points[:, None][:, :0], trace.designs[:, None][:, :0]
-        points = jnp.moveaxis(trace.points, 1, -1)[:, None]
-        low, high = (scales.point(end) for end in space.span)
-        points = jnp.clip(points, low, high)
-        shape = (len(points), _PAIRS, *points.shape[2:])
-        size_key, sign_key = random.split(key)
-        least = 0.5 * space.grid_steps(scales.coordinates(points)) / scales.design_spread
-        reach = trace.scales[:, None, :, None] * jnp.exp(-3 * random.uniform(size_key, shape))
-        rough = 1.0 * np.isin(np.arange(space.dimensions), self.flow.rough)
-        nudges = rough * random.rademacher(sign_key, shape) * jnp.maximum(least, reach)
-        ends = scales.coordinates(points + jnp.concatenate([nudges, -nudges], 1))
-        picks = space.picks(jnp.moveaxis(trace.designs, 1, -1))[:, None].repeat(2 * _PAIRS, 1)
-        return jnp.moveaxis(nudges, -1, 2), jnp.moveaxis(space.design(ends, picks), -1, 2)
+    def _contests(self, policy: NetworkPolicy, key: Array, trace: Trace) -> list[Contest]:
+        contests, keys = [among_options(own) for own in trace.rivals], random.split(key)
+        if self.flow.rough:
+            contests.append(among_nudges(policy, keys[0], trace, self.flow.rough))
+        if policy.network.heads > 1:
+            contests.append(among_heads(policy, keys[1], trace))
+        return contests
 
 
-def _differences(nudges: Array, gains: Array) -> Array:
-    """The slope in the points that the gains at both ends of the nudges imply."""
-    ahead, behind = jnp.split(gains[:, :, None], 2, 1)
-    return jnp.where(nudges != 0, (ahead - behind) / (2 * nudges), 0).mean(1)
+def heads_for(model: Model) -> int:
+    """Several where slopes see one trial alone, or a policy would stay on one peak of its gain."""
+    return _HEADS if model.space.dimensions and not _pathwise(model) else 1
+
+
+def _pathwise(model: Model) -> bool:
+    return (model.traits.pathwise or model.traits.carried) and not model.traits.few
 
 
 def _adaptive_weights(near: Neighbours, discount: float) -> tuple[Array, Array]:
@@ -169,7 +178,7 @@ def _adaptive_weights(near: Neighbours, discount: float) -> tuple[Array, Array]:
         blended = discount * later + (1 - discount) * now
         return blended, blended
 
-    before, after = lax.scan(absorb, normalised(near.log_weights), near.log_likelihoods)[1]
+    before, after = scan(absorb, normalised(near.log_weights), near.log_likelihoods)[1]
     return before, lax.scan(blend, after[-1], after, reverse=True)[1]
 
 

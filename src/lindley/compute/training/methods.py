@@ -10,7 +10,7 @@ from lindley import limits
 from lindley.compute.devices import device_bytes
 from lindley.compute.model import Model
 from lindley.compute.training.contrastive import Enumerated, Sampled, Stepwise
-from lindley.compute.training.lookahead import Lookahead
+from lindley.compute.training.lookahead import Lookahead, heads_for
 from lindley.compute.training.objective import Objective
 from lindley.errors import SettingError
 from lindley.live.fields import Integer
@@ -18,6 +18,7 @@ from lindley.live.networks import Anchored, Fixed, Pooled
 from lindley.live.networks.base import Network
 
 _WIDEST = 8  # an accelerator's shard, against a CPU's
+_LONG = 50  # trials, past which half a batch holds enough of them
 
 
 def _muon() -> optax.GradientTransformation:
@@ -41,10 +42,13 @@ class Method(ABC):
     def objective(self, model: Model, trials: int) -> Objective:
         return Lookahead(model)
 
-    def rollouts(self, shards: int, each_bytes: float) -> int:
+    def batch_for(self, trials: int) -> int:
+        return self.batch if trials <= _LONG else self.batch // 2
+
+    def rollouts(self, trials: int, shards: int, each_bytes: float) -> int:
         """How many a shard takes. More devices, and accelerators, make steps less noisy."""
-        fitting = device_bytes() / 4 // (each_bytes * self.batch / 2)
-        return self.batch // 2 * int(np.clip(fitting, 1, _WIDEST))
+        half = self.batch_for(trials) // 2
+        return half * int(np.clip(device_bytes() / 4 // (each_bytes * half), 1, _WIDEST))
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         """For the weights with some role, at a learning rate of one."""
@@ -58,7 +62,7 @@ class Default(Method):
     rate = 2e-3
 
     def network(self, model: Model) -> Network:
-        return Anchored()
+        return Anchored(heads=heads_for(model))
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":
@@ -124,7 +128,10 @@ class Paper(Method):
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         return _muon() if self.muon and role == "matrix" else super().optimiser(model, role)
 
-    def rollouts(self, shards: int, each_bytes: float) -> int:
+    def batch_for(self, trials: int) -> int:
+        return self.batch
+
+    def rollouts(self, trials: int, shards: int, each_bytes: float) -> int:
         return max(2, self.batch // shards)
 
     def objective(self, model: Model, trials: int) -> Objective:

@@ -14,8 +14,10 @@ import numpy as np
 from jax import Array, lax, random
 from jax.nn import logsumexp
 
+from lindley.compute.batching import scan
 from lindley.compute.bounds.base import Free, moving_of
 from lindley.compute.model import Model
+from lindley.compute.noise import uniform
 from lindley.compute.particles import HOPELESS, tamed
 from lindley.compute.simulate import Rollouts
 
@@ -25,6 +27,7 @@ _HEATS = np.array([0.3, 0.3, 0.3, 0.3, 0.3, 0.1, 1])
 _WIDENING = 2.0  # of their variances
 _REPEATS = 2  # fresh outcomes of each trial, which steady the Fisher information
 PROPOSALS = len(_SHARES) + 1  # the prior is one too
+CONDENSED = 32
 
 _sum = partial(jnp.einsum, precision="highest")
 
@@ -59,10 +62,26 @@ def neighbours(
         term = model.likelihood(thetas, *(x[..., None] for x in inputs))
         return total + term, tamed(term)
 
-    total, terms = lax.scan(trial, log_weights, (designs, outcomes))
+    total, terms = scan(trial, log_weights, (designs, outcomes))
     sound = jnp.abs(total) < -HOPELESS
     thetas = jnp.where(sound[None], thetas, model.latent.thetas(truth)[..., None])
     return Neighbours(thetas, jnp.where(sound, log_weights, HOPELESS), terms)
+
+
+def condensed(key: Array, thetas: Array, log_weights: Array) -> tuple[Array, Array]:
+    """Fewer neighbours that stand for the same posterior, in which few of them carry weight.
+
+    One is drawn from each small group by its weight, and takes the weight of the whole group.
+    """
+    groups = log_weights.shape[-1] // CONDENSED
+    lots = -jnp.log(-jnp.log(uniform(key, (groups, 1, CONDENSED))))
+    members, weights = jnp.split(thetas, groups, -1), jnp.split(log_weights, groups, -1)
+    kept, best = members[0], weights[0] + lots[0]
+    for member, weight, lot in zip(members[1:], weights[1:], lots[1:], strict=True):
+        kept = jnp.where((weight + lot > best)[None], member, kept)
+        best = jnp.maximum(best, weight + lot)
+    total = jnp.log(sum(jnp.exp(weight) for weight in weights) + 1e-30)
+    return kept, total
 
 
 def _laplace(

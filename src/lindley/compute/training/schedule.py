@@ -65,6 +65,8 @@ class Run:
         self._best: Any = None  # the best checkpoint of the best start
         self._expected, self._boldness = self._most, 1.0
         self._longest = max(_ROUND, self._most // _ROUNDS)
+        warm = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
+        self._warming = np.minimum(1, 2 * np.arange(1, warm + 1) / warm)  # a start's first rates
         self._fade = math.exp(-1 / min(_BLUR_STEPS, self._most / 16))
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
@@ -94,35 +96,37 @@ class Run:
         A start that has learnt nothing is always replaced. If the length of the run is given, one
         that has learnt gets no rival.
         """
-        warm = min(2 * _WARM_STEPS, math.ceil(_CLIMB * self._most))
-        rates, length = np.minimum(1, 2 * np.arange(1, warm + 1) / warm), 0
         fresh = self.learner.fresh(generator)
         untrained = self.journal.next(lambda: self._scored(fresh), None).gains
-        share = 0 if self.steps else _RACE / max(1, self.effort)
-        most_starts = _STARTS * max(1, self.effort) ** 0.5
-        scores: list[float] = []
+        length, starts = self._first_start(fresh), 1
         while True:
-            start = self._train(fresh, rates)
-            length = length or max(warm, round(share * self._deserved(start)))
-            if length > warm and not scores:  # with no rival yet, a fall goes back to the warm-up
-                self._best = start
-                start = self._round(start, np.ones(length - warm))
-            elif length > warm:
-                start = self._train(start.position, np.ones(length - warm))
-            scores.append(start.nats)
-            if scores[-1] == max(scores):
-                self._best = start
             learnt = not self.learner.method.may_stall or clearly_above(self._best.gains, untrained)
-            if stalled := len(scores) >= _TRIES and not learnt:
+            if not learnt and starts >= _TRIES:
                 warnings.warn(_STALLED, stacklevel=4)
-            room = len(scores) < min(most_starts, _RACING * self._most // length)
-            racing = room and not self.steps and max(scores) > _INTRICATE
-            if stalled or (learnt and not racing) or warm < _WARM_STEPS:
-                if len(scores) > 1:
-                    self.curve[-1]["action"] = "started from the best so far"
-                return length
+                break
+            if len(self._warming) < _WARM_STEPS or (learnt and starts >= self._most_starts(length)):
+                break
             self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
-            fresh = self.learner.fresh(generator)
+            rival, starts = self._train(self.learner.fresh(generator), self._warming), starts + 1
+            if length > len(self._warming):
+                rival = self._train(rival.position, np.ones(length - len(self._warming)))
+            self._best = max(rival, self._best, key=lambda own: own.nats)
+        if starts > 1:
+            self.curve[-1]["action"] = "started from the best so far"
+        return length
+
+    def _first_start(self, fresh: Position) -> int:
+        """Returns its steps. They depend on how much it learns as it warms up."""
+        self._best, warm = self._train(fresh, self._warming), len(self._warming)
+        share = 0 if self.steps else _RACE / max(1, self.effort)
+        if (length := max(warm, round(share * self._deserved(self._best)))) > warm:
+            self._best = self._round(self._best, np.ones(length - warm))
+        return length
+
+    def _most_starts(self, length: int) -> float:
+        if self.steps or self._best.nats <= _INTRICATE:
+            return 1
+        return min(_STARTS * max(1, self.effort) ** 0.5, _RACING * self._most // length)
 
     def _round(self, start: Checkpoint, rates: np.ndarray) -> Checkpoint:
         """Train on. After a slip, go back to the best checkpoint; after a collapse, slow down too.

@@ -69,7 +69,6 @@ def train(
             "model": {"fingerprint": model.traits.fingerprint, "targets": list(model.targets)},
         }
         identity = {**settings, "trials": trials, "steps": steps, "lindley version": __version__}
-        identity["model"] = [model.traits.fingerprint, model.traits.gist, model.targets]
         journal = Journal(checkpoint, identity, learner.fresh(np.random.default_rng(0)))
         key = random.fold_in(random.key(seed), 2**31)
         step_key, validation_key, estimate_key = random.split(key, 3)

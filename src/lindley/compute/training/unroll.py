@@ -14,6 +14,7 @@ from lindley.compute.model import Model
 from lindley.compute.noise import quick
 from lindley.compute.simulate import batch_last, run_trials
 from lindley.live.network_policy import NetworkPolicy
+from lindley.live.networks.base import Offers
 from lindley.live.policy import State
 
 RIVALS = 8
@@ -33,6 +34,8 @@ class Trace(NamedTuple):
     outcomes: Array
     points: Array
     scales: Array  # the length scale at which each point was placed
+    picks: Array
+    offers: Offers
     rivals: list[Rivals]
 
 
@@ -59,51 +62,68 @@ def unroll(
     flow: Flow,
     key: Array,
     thetas: Array,
-    outcomes: Array | None = None,
     blur: Array | float = 0.0,
     disturbed: float = 0.0,
 ) -> Trace:
-    """One rollout for each theta (width, rollouts). Picks are drawn from their logits.
+    """One rollout for each theta (width, rollouts). Picks and heads are drawn by their logits.
 
     Args:
-        outcomes: Shape (trials, size, rollouts), to be used in place of simulated ones.
         blur: The standard deviation of noise on the points.
         disturbed: The share of designs that are replaced by random ones.
     """
     smooth = ~np.isin(np.arange(policy.space.size), flow.rough)
-    low, high = (policy.scales.point(end) for end in policy.space.span)
-
+    guard = jax.vmap(partial(_guard, policy, flow))
     lab = Disturbed(policy, disturbed)
 
-    def rollout(keys: Array, jitters: Array, theta: Array, given: Array | None) -> Trace:
+    def rollout(keys: Array, jitters: Array, theta: Array) -> Trace:
         def trial(state: State, inputs: Any) -> tuple[State, Trace]:
-            (outcome_key, slip_key, *pick_keys), jitter, outcome = inputs
+            (outcome_key, slip_key, head_key, *pick_keys), jitter = inputs
             logits, picks, rivals = _explore(policy, state, pick_keys)
-            point, scale = policy.network.place(policy.weights, state.memory.network, picks)
-            point = _guarded(point + jitter, low, high, flow.cap)
+            offers = policy.network.offer(policy.weights, state.memory.network, picks)
+            offers = offers._replace(points=guard(offers.points + jitter[None, :]))
+            point, scale = _take_up(head_key, offers)
             design = _shown(policy, state, point, picks, logits)
             if disturbed:
                 noise = random.uniform(quick(slip_key), (lab.noise_size,))
                 slipped, (chance, _) = lab.slip(state, noise)
                 design = jnp.where(slipped, chance, design)
             for_model = jnp.where(smooth, design, lax.stop_gradient(design))
-            if outcome is None:
-                source = for_model if flow.through_outcomes else lax.stop_gradient(design)
-                outcome = model.likelihood.draw(outcome_key, theta, source)
-                if model.traits.carried and model.traits.outcome_space.discrete:
-                    outcome = model.likelihood.carried(theta, source, outcome)
+            source = for_model if flow.through_outcomes else lax.stop_gradient(design)
+            outcome = model.likelihood.draw(outcome_key, theta, source)
+            if model.traits.carried and model.traits.outcome_space.discrete:
+                outcome = model.likelihood.carried(theta, source, outcome)
             seen = (
                 (design, outcome) if flow.through_history else lax.stop_gradient((design, outcome))
             )
-            trace = Trace(for_model, outcome, point, jnp.asarray(scale), rivals)
+            trace = Trace(for_model, outcome, point, scale, picks, offers, rivals)
             return policy.observe(state, *seen), trace
 
-        return run_trials(policy, policy.trials, trial, (keys, jitters, given))
+        return run_trials(policy, policy.trials, trial, (keys, jitters))
 
     (key, jitter_key), batch = random.split(key), (thetas.shape[1], policy.trials)
-    keys = random.split(key, (*batch, 2 + len(policy.space.unordered)))
-    jitters = (blur * random.normal(jitter_key, (*batch, len(low)))).astype("float32")
-    return batch_last(jax.vmap(rollout, (0, 0, -1, -1))(keys, jitters, thetas, outcomes))
+    keys = random.split(key, (*batch, 3 + len(policy.space.unordered)))
+    jitters = (blur * random.normal(jitter_key, (*batch, policy.space.dimensions))).astype(
+        "float32"
+    )
+    return batch_last(jax.vmap(rollout, (0, 0, -1))(keys, jitters, thetas))
+
+
+def next_design(policy: NetworkPolicy, flow: Flow, state: State) -> Array:
+    """What a session would show, with no exploring, where every field is ordered."""
+    picks = np.zeros(0, "int32")
+    point = policy.network.place(policy.weights, state.memory.network, picks)
+    return _shown(policy, state, _guard(policy, flow, point), picks, [])
+
+
+def _take_up(key: Array, offers: Offers) -> tuple[Array, Array]:
+    """The point and length scale of one head."""
+    points, scales, logits = offers
+    if len(points) == 1:
+        return points[0], scales[0]
+    taken = jax.nn.one_hot(
+        jnp.argmax(logits + random.gumbel(quick(key), logits.shape)), len(points)
+    )
+    return (taken[:, None] * points).sum(0).astype(points.dtype), (taken * scales).sum()
 
 
 def _explore(
@@ -125,7 +145,7 @@ def _explore(
 
     def with_pick(field: int, pick: Array) -> Array:
         changed = picks.at[field].set(pick)
-        point, _ = policy.network.place(weights, memory, changed)
+        point = policy.network.place(weights, memory, changed)
         return space.design(policy.scales.coordinates(point), changed)
 
     rivals = [
@@ -142,6 +162,10 @@ def _shown(policy: NetworkPolicy, state: State, point: Array, picks: Array, logi
     shown = lax.stop_gradient(policy.under_cap(state, space.design(fixed, picks), logits))
     values = space.values(jnp.clip(fixed, *space.span) + (coordinates - fixed))
     return shown + jnp.pad(values - lax.stop_gradient(values), (0, len(picks)))
+
+
+def _guard(policy: NetworkPolicy, flow: Flow, point: Array) -> Array:
+    return _guarded(point, *(policy.scales.point(end) for end in policy.space.span), flow.cap)
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(3,))

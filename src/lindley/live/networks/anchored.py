@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lindley import limits
 from lindley.live.arrays import Array, namespace, sigmoid, softmax
 from lindley.live.networks.base import (
     Layout,
     Network,
+    Offers,
     Plan,
     Weights,
     embed,
@@ -29,22 +31,38 @@ class Memory(NamedTuple):
 
 @dataclass(frozen=True)
 class Anchored(Network):
-    """Reads and writes designs relative to anchors, so the same weights serve at every scale."""
+    """Reads and writes designs relative to anchors, so the same weights serve at every scale.
+
+    Each head offers a design, so that a policy can leap between designs that lie far apart.
+    """
 
     width: int = 64
     anchors: int = 6
     embedding: int = 24
+    heads: int = 1
+
+    def __post_init__(self) -> None:
+        limits.hold_whole(
+            self, width=(1, 1024), anchors=(1, 64), embedding=(1, 1024), heads=(1, 64)
+        )
 
     def blueprint(self, layout: Layout) -> dict[str, Plan]:
         width, anchors, dimensions = self.width, self.anchors, layout.dimensions
         picked = self.embedding * len(layout.options)
         inputs = width + dimensions + picked + layout.features + 1 + anchors * (dimensions + 2)
+        offered = self.heads * (anchors + dimensions + 1)
         plans = {
             "anchors": Plan((dimensions, anchors), gain=0.7),
             "itinerary": Plan((layout.trials, dimensions), "itinerary", 0.5),
             **plan_layers("update", [inputs, 2 * width, 2 * width + 3 * anchors]),
-            **plan_layers("place", [width + picked, width, anchors + dimensions], last_gain=0.1),
+            **plan_layers("place", [width + picked, width, offered], last_gain=0.1),
         }
+        # The memory starts with spans of a few trials up to the whole horizon, and the heads apart.
+        slowness = np.linspace(0, max(0, np.log(layout.trials / 4)), width)
+        shut = np.pad(-slowness, (width, 3 * anchors))
+        apart = np.tile(np.repeat([0.3, 0.7, 0], [anchors, dimensions, 1]), self.heads)
+        plans["update.1.bias"] = Plan(shut.shape, centre=shut)
+        plans["place.1.bias"] = Plan(apart.shape, gain=apart * (self.heads > 1))
         for field, options in enumerate(layout.options):
             plans[f"options.{field}"] = Plan((options, self.embedding), "embedding", 1.0)
             plans |= plan_layers(f"rank.{field}", [width, width, self.embedding], last_gain=0.1)
@@ -58,7 +76,7 @@ class Anchored(Network):
     def rank(self, weights: Weights, memory: Memory, field: int) -> Array:
         return layers(weights, f"rank.{field}", memory.summary) @ weights[f"options.{field}"].T
 
-    def place(self, weights: Weights, memory: Memory, picks: Array) -> tuple[Array, Array]:
+    def offer(self, weights: Weights, memory: Memory, picks: Array) -> Offers:
         """A soft choice among the anchors, plus a step in that anchor's length scale.
 
         Part of the step depends on the trial alone, so that trials differ from the start of
@@ -66,10 +84,12 @@ class Anchored(Network):
         """
         xp = namespace(memory.summary, picks)
         out = layers(weights, "place", xp.concatenate([memory.summary, *embed(weights, picks)]))
-        choice = softmax(3 * out[: self.anchors])
-        scale = xp.exp((choice * memory.log_scales).sum())
-        step = out[self.anchors :] + row(weights["itinerary"], memory.trial)
-        return (choice[None, :] * memory.anchors).sum(1) + scale * step, scale
+        out = out.reshape(self.heads, -1)
+        choices = softmax(3 * out[:, : self.anchors].T).T
+        scales = xp.exp((choices * memory.log_scales[None, :]).sum(1))
+        steps = out[:, self.anchors : -1] + row(weights["itinerary"], memory.trial)[None, :]
+        bases = (choices[:, None, :] * memory.anchors[None]).sum(2)
+        return Offers(bases + scales[:, None] * steps, scales, 3 * out[:, -1])
 
     def observe(
         self,

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from lindley.live.arrays import Array, namespace, relu
 
 Weights: TypeAlias = dict[str, Array]
@@ -24,13 +26,27 @@ class Plan(NamedTuple):
 
     shape: tuple[int, ...]
     role: Literal["matrix", "free", "embedding", "itinerary"] = "free"
-    gain: float = 0.0
+    gain: Array | float = 0.0
+    centre: Array | float = 0.0
+
+
+class Offers(NamedTuple):
+    """The point that each of a network's heads would show next. The highest logit wins."""
+
+    points: Array  # (heads, dimensions)
+    scales: Array  # (heads,): the length scale of each point's neighbourhood
+    logits: Array  # (heads,)
+
+    @classmethod
+    def sole(cls, point: Array, scale: float) -> "Offers":
+        return cls(point[None], np.float32([scale]), np.zeros(1, "float32"))
 
 
 class Network(ABC):
     """A network holds sizes only. Its methods are pure functions of weights and one memory."""
 
     adaptive = True
+    heads = 1
 
     @abstractmethod
     def blueprint(self, layout: Layout) -> dict[str, Plan]: ...
@@ -44,8 +60,13 @@ class Network(ABC):
         raise NotImplementedError(f"{type(self).__name__} networks have no unordered fields.")
 
     @abstractmethod
-    def place(self, weights: Weights, memory: Any, picks: Array) -> tuple[Array, Array]:
-        """The next point to go with some picks, and the length scale of its neighbourhood."""
+    def offer(self, weights: Weights, memory: Any, picks: Array) -> Offers:
+        """The next points that might go with some picks."""
+
+    def place(self, weights: Weights, memory: Any, picks: Array) -> Array:
+        """The best of those points."""
+        points, _, logits = self.offer(weights, memory, picks)
+        return row(points, logits.argmax()) if self.heads > 1 else points[0]
 
     @abstractmethod
     def observe(

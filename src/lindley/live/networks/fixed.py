@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lindley.live.arrays import Array
-from lindley.live.networks.base import Layout, Network, Plan, Weights, row
+from lindley.live.networks.base import Layout, Network, Offers, Plan, Weights, row
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Fixed(Network):
     def rank(self, weights: Weights, memory: Array, field: int) -> Array:
         return row(weights[f"logits.{field}"], memory)
 
-    def place(self, weights: Weights, memory: Array, picks: Array) -> tuple[Array, Array]:
-        return row(weights["points"], memory), 0.5
+    def offer(self, weights: Weights, memory: Array, picks: Array) -> Offers:
+        return Offers.sole(row(weights["points"], memory), 0.5)
 
     def observe(
         self,

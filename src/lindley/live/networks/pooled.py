@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lindley import limits
 from lindley.live.arrays import Array, namespace, relu
-from lindley.live.networks.base import Layout, Network, Plan, Weights, layers, plan_layers
+from lindley.live.networks.base import Layout, Network, Offers, Plan, Weights, layers, plan_layers
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class Pooled(Network):
     def start(self, weights: Weights) -> Array:
         return namespace(weights["emit.0.bias"]).zeros(self.encoding, "float32")
 
-    def place(self, weights: Weights, memory: Array, picks: Array) -> tuple[Array, Array]:
-        return layers(weights, "emit", memory, self._activate), 1.0
+    def offer(self, weights: Weights, memory: Array, picks: Array) -> Offers:
+        return Offers.sole(layers(weights, "emit", memory, self._activate), 1.0)
 
     def observe(
         self,

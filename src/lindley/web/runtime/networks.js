@@ -30,7 +30,11 @@ class Anchored extends Network {
 
   place({ summary, anchors, logScales, trial }, picks) {
     const [weights, count] = [this.weights, this.sizes.anchors];
-    const out = weights.layers("place", concatenate(summary, ...weights.embed(picks)));
+    const offers = weights.layers("place", concatenate(summary, ...weights.embed(picks)));
+    const size = offers.length / this.sizes.heads;
+    const logits = offers.filter((_, i) => i % size === size - 1);
+    const start = size * logits.indexOf(Math.max(...logits));
+    const out = offers.subarray(start, start + size - 1);
     const choice = softmax(out.subarray(0, count).map((x) => 3 * x));
     const scale = Math.exp(dot(choice, logScales));
     const steps = add(out.subarray(count), weights.row("itinerary", trial));

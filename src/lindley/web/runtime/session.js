@@ -39,6 +39,9 @@ export class BaseSession {
     const policies = policiesOf(conditions, exported.policy, exported.limits);
     const resume = (header) => Plan.resume(header, policies, given, exported);
     const text = state ? unpack(state, resume) : log;
+    if (text?.length > exported.limits.log) {
+      throw new LogError(`The log passes the limit, ${exported.limits.log / 2 ** 20} MiB.`);
+    }
     const past = text ? parse(text) : null;
     const plan = past ? resume(past.header) : Plan.make(policies, given, exported);
     [this.#plan, this.#save, this.#log] = [plan, save, past?.text ?? ""];
