@@ -25,7 +25,7 @@ def discounting() -> Recipe:
 
 def short_discounting(gradient: str) -> Recipe:
     """A step of enumeration goes through all 1,024 histories, whatever the batch."""
-    batch, steps = {"enumerated": (4, 300), "score": (128, 1500), "stepwise": (64, 2000)}[gradient]
+    batch, steps = {"enumerated": (4, 2000), "score": (256, 4000), "stepwise": (64, 2000)}[gradient]
     method = Paper(gradient, _TWO_HEADS, samples=500, batch=batch, rate=7e-4, muon=True)
     return Recipe(f"discounting-10-{gradient}", DISCOUNTING.replace(trials=10), method, steps)
 

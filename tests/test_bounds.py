@@ -17,7 +17,7 @@ from helpers import (
     untrained,
 )
 from scipy.special import expit
-from scipy.stats import norm
+from scipy.stats import bernoulli, norm
 
 import lindley
 from lindley.compute.panel import GROUP, standard_error
@@ -172,3 +172,18 @@ def test_a_model_with_other_fields_is_refused(given):
         lindley.evaluate(given, threshold())
     with pytest.raises(lindley.SettingError, match="wider range"):
         lindley.evaluate(given, linear().replace(design={"x": lindley.Real(0, 1, shape=(2,))}))
+
+
+def test_the_information_of_single_trials_meets_closed_forms():
+    designs = np.array([[1.0, 1.0], [0.3, -0.2], [0.0, 0.0]])
+    for noise, targets in ((0.7, None), (0.7, "first"), (0.01, None)):
+        chosen = designs if noise > 0.1 and not targets else designs[:1]
+        gains = lindley.information(linear(2, noise, targets), [{"x": x} for x in chosen])
+        exact = [linear_information([x], noise, slice(1 if targets else 2)) for x in chosen]
+        assert gains == pytest.approx(exact, abs=0.045)  # four standard errors
+    thresholds = norm.ppf((np.arange(10_000) + 0.5) / 10_000)
+    chances = expit(3 * (0.5 - thresholds))
+    exact = bernoulli.entropy(chances.mean()) - bernoulli.entropy(chances).mean()
+    assert lindley.information(threshold(), [{"level": 0.5}]) == pytest.approx([exact], abs=0.01)
+    with pytest.raises(lindley.SettingError, match="off the model's range"):
+        lindley.information(threshold(), [{"level": 9}])

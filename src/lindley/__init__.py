@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from lindley.compute.clipped import Clipped
     from lindley.compute.comparing.compare import compare
     from lindley.compute.evaluate import evaluate
+    from lindley.compute.first_trial import information
     from lindley.compute.fit import fit
     from lindley.compute.greedy import Greedy
     from lindley.compute.model import Model
@@ -74,6 +75,7 @@ __all__ = [
     "evaluate",
     "export",
     "fit",
+    "information",
     "load",
     "models",
     "plots",
@@ -91,6 +93,7 @@ _COMPUTE = {
     "compare": "compute.comparing.compare",
     "evaluate": "compute.evaluate",
     "fit": "compute.fit",
+    "information": "compute.first_trial",
     "models": "models",
     "plots": "plots",
     "posterior": "compute.posterior",

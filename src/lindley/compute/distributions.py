@@ -16,6 +16,7 @@ from jax.scipy.special import gammaln, ndtri
 from numpyro.distributions import constraints
 
 from lindley.compute.clipped import Clipped, log_normal_cdf
+from lindley.compute.elementary import log_sigmoid
 from lindley.compute.noise import quick, uniform
 
 RULED_OUT = -1e4
@@ -138,7 +139,7 @@ def _log_densities(d: Any, y: Array) -> Array:
     if kind is dist.Normal:
         return -0.5 * ((y - d.loc) / d.scale) ** 2 - jnp.log(d.scale * math.sqrt(2 * math.pi))
     if kind is dist.BernoulliLogits:
-        return jax.nn.log_sigmoid((2 * y - 1) * d.logits)
+        return log_sigmoid((2 * y - 1) * d.logits)
     if kind is dist.BernoulliProbs:
         return _log(jnp.where(y > 0, d.probs, 1 - d.probs))
     if kind is dist.BinomialLogits:

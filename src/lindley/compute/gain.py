@@ -2,11 +2,11 @@
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax, random
+from jax import Array, lax
 from jax.nn import logsumexp
 
 from lindley.compute.likelihood import Likelihood
-from lindley.compute.noise import uniform
+from lindley.compute.noise import split, uniform
 
 _TINY = 1e-30
 
@@ -40,34 +40,47 @@ def expected_gain(
         thinning: Draw this many times more outcomes, and keep those at even ranks. That trades
             noise for a little bias, and stops a search from exploiting one lucky draw.
     """
-    exact = not isinstance(outcomes, int)
-    if exact and jnp.shape(outcomes)[1] == 2 and cells is None:
-        first = jnp.asarray(outcomes)[:, :1]
-        return _two_way_gain(likelihood(thetas, design[:, None], first), jnp.exp(log_weights))
-    if isinstance(outcomes, int):
-        keys = random.split(key, outcomes * thinning + 1)
-        sources = thetas[:, systematic(keys[0], log_weights, len(keys) - 1)]
-        draw = jax.vmap(likelihood.draw, (0, 1, None), 1)
-        drawn = lax.stop_gradient(draw(keys[1:], sources, lax.stop_gradient(design)))
-        outcomes = drawn if thinning == 1 else _thin(drawn, thinning)
+    if not isinstance(outcomes, int):
+        if outcomes.shape[1] == 2 and cells is None:
+            log_chances = likelihood(thetas, design[:, None], jnp.asarray(outcomes)[:, :1])
+            return _two_way_gain(log_chances, jnp.exp(log_weights))
+        log_p = likelihood(thetas[:, None, :], design[:, None, None], outcomes[:, :, None])
+        weighted, marginal = _sums(log_p, log_weights, cells)
+        return (weighted - marginal * jnp.log(marginal + _TINY)).sum()
+    keys = split(key, outcomes * thinning + 1)
+    sources = thetas[:, systematic(keys[0], log_weights, len(keys) - 1)]
+    draw = jax.vmap(likelihood.draw, (0, 1, None), 1)
+    drawn = lax.stop_gradient(draw(keys[1:], sources, lax.stop_gradient(design)))
+    drawn = drawn if thinning == 1 else _thin(drawn, thinning)
+    gains, log_marginal = outcome_gains(likelihood, drawn, thetas, log_weights, design, cells)
+    # The score term, for how likely the design makes each outcome.
+    advantage = lax.stop_gradient(gains - gains.mean()) / (len(gains) - 1)
+    return gains.mean() + (advantage * (log_marginal - lax.stop_gradient(log_marginal))).sum()
+
+
+def outcome_gains(
+    likelihood: Likelihood,
+    outcomes: Array,
+    thetas: Array,
+    log_weights: Array,
+    design: Array,
+    cells: Array | None = None,
+) -> tuple[Array, Array]:
+    """What each of some outcomes would teach, and its log chance up to a constant of its own."""
     log_p = likelihood(thetas[:, None, :], design[:, None, None], outcomes[:, :, None])
-    log_joint = log_weights[None, :] + log_p
-    peak = (
-        jnp.zeros((len(log_p), 1)) if exact else lax.stop_gradient(log_joint.max(1, keepdims=True))
-    )
-    joint, log_p = jnp.exp(log_joint - peak), log_p - peak
+    peak = lax.stop_gradient((log_weights[None, :] + log_p).max(1, keepdims=True))
+    weighted, marginal = _sums(log_p - peak, log_weights, cells)
+    log_marginal = jnp.log(marginal + _TINY)
+    return weighted / marginal - log_marginal, log_marginal
+
+
+def _sums(log_p: Array, log_weights: Array, cells: Array | None) -> tuple[Array, Array]:
+    """For each outcome, the weighted sums of p log p and of p."""
+    joint = jnp.exp(log_weights[None, :] + log_p)
     if cells is not None:
         joint = joint @ cells
         log_p = jnp.log(joint + _TINY) - jnp.log(jnp.exp(log_weights) @ cells + _TINY)[None, :]
-    marginal = joint.sum(1)
-    log_marginal = jnp.log(marginal + _TINY)
-    weighted = (joint * jnp.maximum(log_p, -1e4)).sum(1)
-    if exact:
-        return (weighted - marginal * log_marginal).sum()
-    # Each drawn outcome's gain, and the score term for how likely the design makes that outcome.
-    gains = weighted / marginal - log_marginal
-    advantage = lax.stop_gradient(gains - gains.mean()) / (len(gains) - 1)
-    return gains.mean() + (advantage * (log_marginal - lax.stop_gradient(log_marginal))).sum()
+    return (joint * jnp.maximum(log_p, -1e4)).sum(1), joint.sum(1)
 
 
 def _two_way_gain(log_chances: Array, weights: Array) -> Array:

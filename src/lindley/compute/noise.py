@@ -18,6 +18,11 @@ def quick(key: Array) -> Array:
     return random.wrap_key_data(random.key_data(key)[:2], impl=_HASHED)
 
 
+def split(key: Array, count: int) -> Array:
+    """Ordinary keys, at the same low cost."""
+    return random.wrap_key_data(_words(random.key_data(key)[:2], (count, 2)), impl="threefry2x32")
+
+
 def uniform(key: Array, shape: tuple[int, ...]) -> Array:
     """Numbers strictly between 0 and 1, at the same low cost."""
     return ((_words(random.key_data(key)[:2], shape) >> 9).astype(jnp.int32) + 0.5) * 2.0**-23

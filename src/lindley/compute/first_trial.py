@@ -1,0 +1,77 @@
+"""The information of single trials, for a quick look at which designs are worth showing."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, random
+
+from lindley import limits
+from lindley.baselines.given import Listed
+from lindley.compute.devices import in_parallel
+from lindley.compute.evaluate import evaluate
+from lindley.compute.gain import expected_gain, outcome_gains
+from lindley.compute.model import Model, require_model
+from lindley.compute.noise import split
+
+_THETAS = 2**13
+_SHARP = np.log(_THETAS / 200)  # nats: a posterior this narrow is left with too few of the thetas
+# Outcomes are ranked and cut into strata, finest at the ends, where the telling ones are rare.
+_EDGES = np.unique(np.round(_THETAS * np.sin(np.linspace(0, np.pi / 2, 49)) ** 2).astype(int))
+_EVEN = np.full(_THETAS, -np.log(_THETAS), "float32")
+
+
+def information(model: Model, designs: Sequence[Mapping[str, Any]], *, seed: int = 0) -> np.ndarray:
+    """What a first trial at each design is expected to gain, in nats, give or take about 0.01.
+
+    It takes milliseconds a design. With targets, an outcome of several numbers, or a gain of over
+    3.7 nats, the figure is the middle of the bracket from `evaluate`, which takes seconds.
+
+    Args:
+        designs: A dict for each design, such as `{"level": -18.5}`.
+    """
+    seed = limits.whole("seed", seed, limits.SEED, least=0)
+    traits, policies = require_model(model).traits, [Listed(model, [own]) for own in designs]
+    gains = np.full(len(policies), np.nan)
+    if model.nuisances is None and (traits.summable or traits.outcome_space.size == 1):
+        with model.precision():
+            prior_key, key = random.split(random.key(seed))
+            thetas = _thetas(model, model.latent.sample(prior_key, _THETAS))
+            ranks = np.random.default_rng(seed).integers(_EDGES[:-1], _EDGES[1:])
+            rows = [policy.first_memory(1)[0] for policy in policies]
+            gains[:] = list(in_parallel(partial(_gain, model, key, thetas, ranks), rows))
+    for number in np.flatnonzero(~(gains < _SHARP)):
+        score = evaluate(policies[number], model, rollouts=8192, seed=seed, progress=False)
+        gains[number] = (score.lower + score.upper) / 2
+    return gains
+
+
+def _gain(model: Model, key: Array, thetas: Array, ranks: np.ndarray, design: np.ndarray) -> float:
+    if model.traits.summable:
+        return float(_summed(model, thetas, design))
+    outcomes = np.sort(np.asarray(_outcomes(model, key, thetas, design)))[:, ranks]
+    return np.asarray(_given(model, thetas, design, outcomes)) @ np.diff(_EDGES) / _THETAS
+
+
+@partial(jax.jit, static_argnums=0)
+def _thetas(model: Model, latents: Array) -> Array:
+    return model.latent.thetas(latents)
+
+
+@partial(jax.jit, static_argnums=0)
+def _summed(model: Model, thetas: Array, design: Array) -> Array:
+    listed, even = jnp.asarray(model.traits.listed), jnp.asarray(_EVEN)
+    return expected_gain(model.likelihood, listed, random.key(0), thetas, even, design)
+
+
+@partial(jax.jit, static_argnums=0)
+def _outcomes(model: Model, key: Array, thetas: Array, design: Array) -> Array:
+    return jax.vmap(model.likelihood.draw, (0, 1, None), 1)(split(key, _THETAS), thetas, design)
+
+
+@partial(jax.jit, static_argnums=0)
+def _given(model: Model, thetas: Array, design: Array, outcomes: Array) -> Array:
+    return outcome_gains(model.likelihood, outcomes, thetas, jnp.asarray(_EVEN), design)[0]
