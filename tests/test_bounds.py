@@ -185,5 +185,16 @@ def test_the_information_of_single_trials_meets_closed_forms():
     chances = expit(3 * (0.5 - thresholds))
     exact = bernoulli.entropy(chances.mean()) - bernoulli.entropy(chances).mean()
     assert lindley.information(threshold(), [{"level": 0.5}]) == pytest.approx([exact], abs=0.01)
-    with pytest.raises(lindley.SettingError, match="off the model's range"):
-        lindley.information(threshold(), [{"level": 9}])
+    for bad, cause in (([{"level": 0}, {"level": 9}], "Design 2.*range"), ({}, "list"), ([], "0")):
+        with pytest.raises(lindley.SettingError, match=cause):
+            lindley.information(threshold(), bad)
+
+
+def test_the_information_of_a_trial_whose_outcome_is_only_sometimes_sharp():
+    def outcome(theta, design):
+        return lindley.Clipped(dist.Normal(theta["a"] + design["x"], 1e-3), low=0.0)
+
+    model = lindley.Model({"a": dist.Normal()}, {"x": lindley.Real(-1, 1)}, outcome)
+    inside, edge = norm.cdf(-0.5), 0.5 * norm.pdf(0.5)
+    exact = inside * np.log(1e3) + edge / 2 - (1 - inside) * np.log(1 - inside)
+    assert lindley.information(model, [{"x": -0.5}]) == pytest.approx([exact], abs=0.13)

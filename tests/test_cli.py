@@ -1,6 +1,8 @@
 """The command, run as a user would."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,6 +43,7 @@ def test_the_demo_shows_the_policy_ahead(command):
         ("check contrast.py --target slop", "Did you mean 'slope'"),
         ("check broken.py", "failed at line 2: NameError"),
         ("evaluate contrast.py", "not a policy file"),
+        ("fit contrast.lindley p01.jsonl", "is a policy"),
         ("evaluate random", "Name the model"),
         ("compare discounting --out contrast.py", "must end in .html"),
     ],
@@ -51,3 +54,13 @@ def test_bad_input_gets_one_line_that_names_the_cause(command, line, message):
     assert error.startswith("Error: ")
     assert message in error
     assert Path("contrast.py").read_text("utf-8") == MODEL
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["demo", "train contrast.py --distributed", "compare discounting", "fit contrast.py p.csv"],
+)
+def test_a_command_that_needs_jax_says_how_to_get_it(line):
+    script = "import sys; sys.modules['jax'] = None; from lindley.cli import main; main()"
+    result = subprocess.run([sys.executable, "-c", script, *line.split()], capture_output=True)
+    assert result.stderr.startswith(b"Error: Models, training, scoring and fitting need jax")

@@ -115,3 +115,17 @@ def test_the_reference_lists_every_name_and_every_link_leads_somewhere():
             if heading:
                 titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
                 assert heading in [re.sub(r"[^\w-]", "", t.replace(" ", "-")) for t in titles]
+
+
+def test_the_reproduction_runs_a_part_and_refuses_an_unknown_one(tmp_path, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(ROOT)
+    from reproduction.__main__ import main
+
+    monkeypatch.setattr("sys.argv", ["reproduction", "signal", "--quick", "--out", str(tmp_path)])
+    main()
+    assert "(signal.png)" in (tmp_path / "quick" / "signal.md").read_text()
+    assert (tmp_path / "quick" / "signal.png").read_bytes().startswith(b"\x89PNG")
+    monkeypatch.setattr("sys.argv", ["reproduction", "tables"])
+    with pytest.raises(SystemExit):
+        main()
+    assert "there is no part 'tables'" in capsys.readouterr().err

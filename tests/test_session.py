@@ -134,7 +134,7 @@ lindley.train
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout == "30\n"
-    assert "Policies load and run without it" in result.stderr
+    assert "Policies load, run and export without it" in result.stderr
 
 
 def test_the_live_half_never_imports_the_compute_half():

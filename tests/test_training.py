@@ -54,6 +54,16 @@ def test_fields_with_no_slope_reach_their_optimum_under_a_cap():
     assert designs[:2] == [{"n": 3, "side": "down"}] * 2 != designs[1:]
 
 
+def test_a_fixed_design_shares_its_trials_among_options():
+    def outcome(theta, design):
+        return dist.Normal(theta["a"][design["part"]], 1.0)
+
+    prior = {"a": dist.Normal(0, jnp.array([1.1, 1, 1]))}
+    model = lindley.Model(prior, {"part": lindley.Choice(["x", "y", "z"])}, outcome)
+    policy = lindley.train(model, 6, method="fixed", steps=200, estimates=False)
+    assert sorted(design["part"] for design in play(policy, [0.0] * 6)) == list("xxyyzz")
+
+
 def test_nan_too_rare_for_the_check_names_the_theta_and_design():
     def outcome(theta, design):
         return dist.Normal(jnp.sqrt(3.9 - theta["a"]) * design["x"], 1.0)

@@ -17,6 +17,7 @@ from lindley.errors import (
     SessionError,
     SettingError,
     TrainingError,
+    needing_compute,
 )
 from lindley.estimate import Estimate
 from lindley.live.fields import Choice, Integer, Items, Levels, Real
@@ -104,15 +105,8 @@ _COMPUTE = {
 def __getattr__(name: str) -> Any:
     if name not in _COMPUTE:
         raise AttributeError(f"module 'lindley' has no attribute {name!r}")
-    try:
+    with needing_compute():
         module = importlib.import_module(f"lindley.{_COMPUTE[name]}")
-    except ModuleNotFoundError as error:
-        if error.name not in ("jax", "numpyro", "optax", "scipy", "matplotlib"):
-            raise
-        raise LindleyError(
-            f"lindley.{name} needs {error.name}, which is not installed. Training and scoring need "
-            "Python 3.11 or newer, and not an Intel Mac. Policies load and run without it."
-        ) from error
     return module if name == _COMPUTE[name] else getattr(module, name)
 
 

@@ -1,5 +1,8 @@
 """The errors that lindley raises. Each message names the cause and, if there is one, the cure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class LindleyError(Exception):
     """The base of every error that lindley raises on purpose."""
@@ -35,3 +38,19 @@ class DataError(LindleyError, ValueError):
 
 class ClusterError(LindleyError):
     """The hosts of a job cannot work together."""
+
+
+@contextmanager
+def needing_compute() -> Iterator[None]:
+    """Say why an import of the compute half fails, where only the live half is installed."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        missing = (error.name or "").partition(".")[0]
+        if missing not in ("jax", "numpyro", "optax", "scipy", "matplotlib"):
+            raise
+        raise LindleyError(
+            f"Models, training, scoring and fitting need {missing}, which is not installed. For "
+            "those, install lindley under Python 3.11 or newer, and not on an Intel Mac. Policies "
+            "load, run and export without it."
+        ) from error

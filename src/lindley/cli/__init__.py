@@ -25,6 +25,7 @@ from lindley.cli.options import (
 from lindley.cli.run import run
 from lindley.cli.runtime import cache_compilations, join_hosts
 from lindley.cli.sources import find_model, find_policy, model_name
+from lindley.errors import needing_compute
 from lindley.live import atomic
 
 app = typer.Typer(
@@ -141,6 +142,7 @@ app.command()(export)
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
-        app(prog_name="lindley")
+        with needing_compute():
+            app(prog_name="lindley")
     except lindley.LindleyError as error:
         sys.exit(f"Error: {error}")

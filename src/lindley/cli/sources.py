@@ -27,6 +27,8 @@ def find_model(source: str, targets: list[str] | None = None) -> "Model":
     path, name = _split(source)
     if path.suffix == ".py":
         model = _from_file(path, name)
+    elif path.suffix == ".lindley":
+        raise ModelError(f"{source} is a policy. Give its model here: a .py file or built-in name.")
     elif (name := source.replace("-", "_")) in lindley.models.__all__:
         model = getattr(lindley.models, name)()
     else:

@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array, random
 
 from lindley import limits
-from lindley.baselines.given import Listed
+from lindley.baselines.given import Listed, checked_designs
 from lindley.compute.devices import in_parallel
 from lindley.compute.evaluate import evaluate
 from lindley.compute.gain import expected_gain, outcome_gains
@@ -18,7 +18,9 @@ from lindley.compute.model import Model, require_model
 from lindley.compute.noise import split
 
 _THETAS = 2**13
-_SHARP = np.log(_THETAS / 200)  # nats: a posterior this narrow is left with too few of the thetas
+_SHARP = np.log(_THETAS / 40)  # nats: a posterior this narrow is left with too few of the thetas
+_TIGHT = 0.05  # nats
+_RARE = 0.02  # a share of such posteriors that does no harm
 # Outcomes are ranked and cut into strata, finest at the ends, where the telling ones are rare.
 _EDGES = np.unique(np.round(_THETAS * np.sin(np.linspace(0, np.pi / 2, 49)) ** 2).astype(int))
 _EVEN = np.full(_THETAS, -np.log(_THETAS), "float32")
@@ -27,33 +29,42 @@ _EVEN = np.full(_THETAS, -np.log(_THETAS), "float32")
 def information(model: Model, designs: Sequence[Mapping[str, Any]], *, seed: int = 0) -> np.ndarray:
     """What a first trial at each design is expected to gain, in nats, give or take about 0.01.
 
-    It takes milliseconds a design. With targets, an outcome of several numbers, or a gain of over
-    3.7 nats, the figure is the middle of the bracket from `evaluate`, which takes seconds.
+    It takes milliseconds a design. With targets, an outcome of several numbers, or outcomes that
+    teach over 5 nats, the figure is the middle of the bracket from `evaluate`, which takes seconds
+    and is good to a few hundredths.
 
     Args:
         designs: A dict for each design, such as `{"level": -18.5}`.
     """
     seed = limits.whole("seed", seed, limits.SEED, least=0)
-    traits, policies = require_model(model).traits, [Listed(model, [own]) for own in designs]
-    gains = np.full(len(policies), np.nan)
+    traits, rows = require_model(model).traits, checked_designs(model.space, designs)
+    gains = np.full(len(rows), np.nan)
     if model.nuisances is None and (traits.summable or traits.outcome_space.size == 1):
         with model.precision():
             prior_key, key = random.split(random.key(seed))
             thetas = _thetas(model, model.latent.sample(prior_key, _THETAS))
             ranks = np.random.default_rng(seed).integers(_EDGES[:-1], _EDGES[1:])
-            rows = [policy.first_memory(1)[0] for policy in policies]
             gains[:] = list(in_parallel(partial(_gain, model, key, thetas, ranks), rows))
-    for number in np.flatnonzero(~(gains < _SHARP)):
-        score = evaluate(policies[number], model, rollouts=8192, seed=seed, progress=False)
-        gains[number] = (score.lower + score.upper) / 2
+    for number in np.flatnonzero(np.isnan(gains)):
+        gains[number] = _bracketed(model, designs[number], seed)
     return gains
 
 
+def _bracketed(model: Model, design: Mapping[str, Any], seed: int) -> float:
+    scored = partial(evaluate, Listed(model, [design]), model, seed=seed, progress=False)
+    score = scored(estimator="contrastive", rollouts=8192, samples=2**16)
+    if not score.upper - score.lower < _TIGHT:
+        score = scored()
+    return (score.lower + score.upper) / 2
+
+
 def _gain(model: Model, key: Array, thetas: Array, ranks: np.ndarray, design: np.ndarray) -> float:
+    """NaN if the thetas are too few for the posteriors."""
     if model.traits.summable:
         return float(_summed(model, thetas, design))
     outcomes = np.sort(np.asarray(_outcomes(model, key, thetas, design)))[:, ranks]
-    return np.asarray(_given(model, thetas, design, outcomes)) @ np.diff(_EDGES) / _THETAS
+    gains, shares = np.asarray(_given(model, thetas, design, outcomes)), np.diff(_EDGES) / _THETAS
+    return shares @ gains if shares @ (gains > _SHARP) < _RARE else np.nan
 
 
 @partial(jax.jit, static_argnums=0)

@@ -41,7 +41,7 @@ from lindley.compute.training.rivals import (
     among_options,
 )
 from lindley.compute.training.slopes import covariance, crossings, own_less_mean
-from lindley.compute.training.unroll import RIVALS, Flow, Trace, unroll
+from lindley.compute.training.unroll import OPTIONS, Flow, Trace, unroll
 from lindley.live.fields import Integer
 from lindley.live.network_policy import NetworkPolicy
 
@@ -69,7 +69,7 @@ class Lookahead(Objective):
         self.flow = Flow(_CAP, ahead, ahead, _rough_coordinates(model))
         self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
-        self.rivals = sum(min(RIVALS, field.count) for field in model.space.unordered)
+        self.rivals = sum(min(OPTIONS, field.count) for field in model.space.unordered)
         self.rivals += NUDGES * bool(self.flow.rough)
         self.rivals += (heads_for(model) + SCOUTS) * (heads_for(model) > 1)
         self.count = 256 if self.pathwise and not self.rivals else 128
@@ -150,7 +150,8 @@ class Lookahead(Objective):
         return scan(lambda _, own: (None, trial(own)), None, inputs)[1]
 
     def _contests(self, policy: NetworkPolicy, key: Array, trace: Trace) -> list[Contest]:
-        contests, keys = [among_options(own) for own in trace.rivals], random.split(key)
+        contests = [among_options(own, policy.network.adaptive) for own in trace.options]
+        keys = random.split(key)
         if self.flow.rough:
             contests.append(among_nudges(policy, keys[0], trace, self.flow.rough))
         if policy.network.heads > 1:

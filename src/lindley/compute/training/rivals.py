@@ -4,6 +4,7 @@ Arrays have trials first, rivals second and rollouts last.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -12,12 +13,13 @@ from jax import Array, lax, random
 from jax.nn import log_softmax, softmax
 
 from lindley.compute.noise import quick, uniform
-from lindley.compute.training.unroll import Rivals, Trace
+from lindley.compute.training.unroll import USED_UP, Options, Trace
 from lindley.live.network_policy import NetworkPolicy
 
 NUDGES, SCOUTS = 4, 2
 _SOFTNESS = 0.3  # the lead, as a share of a trial's gain, that is worth a factor of e in chance
 _URGE, _PULL = 3.0, 2.0  # the weights of a choice and of a scout, against that of a slope
+_ENTROPY = 0.03  # the bonus on a fixed design's picks, as a share of a trial's gain
 _BUSY = 3.0  # how much less a head in constant use is drawn to a scout
 
 
@@ -27,8 +29,8 @@ class Contest(NamedTuple):
     """From the designs' gains, a number whose gradient in the weights points uphill."""
 
 
-def among_options(options: Rivals) -> Contest:
-    return Contest(options.designs, lambda gains: _choice(options.logits, gains))
+def among_options(options: Options, adaptive: bool) -> Contest:
+    return Contest(options.designs, partial(_choice if adaptive else _commitment, options.logits))
 
 
 def among_heads(policy: NetworkPolicy, key: Array, trace: Trace) -> Contest:
@@ -82,7 +84,14 @@ def among_nudges(
 def _choice(logits: Array, gains: Array) -> Array:
     """Draws logits towards gains. Unlike a policy gradient, it revives a choice that died out."""
     softness = _SOFTNESS * jnp.abs(gains).mean((1, 2), keepdims=True) + 1e-12
-    return _URGE * (softness * softmax(gains / softness, 1) * log_softmax(logits, 1)).sum()
+    wanted = softmax(gains / softness, 1, where=logits > USED_UP)
+    return _URGE * (softness * wanted * log_softmax(logits, 1)).sum()
+
+
+def _commitment(logits: Array, gains: Array) -> Array:
+    """A policy gradient. Under `_choice`, all the trials of a fixed design would pick alike."""
+    bonus = _ENTROPY * jnp.abs(gains).mean((1, 2), keepdims=True)
+    return (softmax(logits, 1) * (gains - bonus * log_softmax(logits, 1))).sum()
 
 
 def _within(policy: NetworkPolicy, points: Array) -> Array:

@@ -17,14 +17,15 @@ from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import Offers
 from lindley.live.policy import State
 
-RIVALS = 8
+OPTIONS = 8
+USED_UP = -1e9  # the logit of an option that has met the cap on repeats
 
 
-class Rivals(NamedTuple):
+class Options(NamedTuple):
     """Options of one unordered field that the network nearly picked, with the one that it did."""
 
-    logits: Array  # (rivals,)
-    designs: Array  # (rivals, size)
+    logits: Array  # (count,)
+    designs: Array  # (count, size)
 
 
 class Trace(NamedTuple):
@@ -36,7 +37,7 @@ class Trace(NamedTuple):
     scales: Array  # the length scale at which each point was placed
     picks: Array
     offers: Offers
-    rivals: list[Rivals]
+    options: list[Options]
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def unroll(
     def rollout(keys: Array, jitters: Array, theta: Array) -> Trace:
         def trial(state: State, inputs: Any) -> tuple[State, Trace]:
             (outcome_key, slip_key, head_key, *pick_keys), jitter = inputs
-            logits, picks, rivals = _explore(policy, state, pick_keys)
+            logits, picks, options = _explore(policy, state, pick_keys)
             offers = policy.network.offer(policy.weights, state.memory.network, picks)
             offers = offers._replace(points=guard(offers.points + jitter[None, :]))
             point, scale = _take_up(head_key, offers)
@@ -95,7 +96,7 @@ def unroll(
             seen = (
                 (design, outcome) if flow.through_history else lax.stop_gradient((design, outcome))
             )
-            trace = Trace(for_model, outcome, point, scale, picks, offers, rivals)
+            trace = Trace(for_model, outcome, point, scale, picks, offers, options)
             return policy.observe(state, *seen), trace
 
         return run_trials(policy, policy.trials, trial, (keys, jitters))
@@ -128,18 +129,18 @@ def _take_up(key: Array, offers: Offers) -> tuple[Array, Array]:
 
 def _explore(
     policy: NetworkPolicy, state: State, keys: list[Array]
-) -> tuple[Any, Array, list[Rivals]]:
+) -> tuple[Any, Array, list[Options]]:
     """The logits with Gumbel noise added, the picks that they give, and those picks' rivals."""
     space, logits, leaders = policy.space, policy.logits(state), []
     drawn = []
     if space.max_repeats and space.counted == [space.dimensions]:
         shown = state.shown[:, -1]
         uses = jnp.zeros(len(logits[0])).at[jnp.nan_to_num(shown).astype(int)].add(shown == shown)
-        logits[0] = jnp.where(uses >= space.max_repeats, -1e9, logits[0])
+        logits[0] = jnp.where(uses >= space.max_repeats, USED_UP, logits[0])
     for field, scores in enumerate(logits):
         noisy = lax.stop_gradient(scores) + random.gumbel(quick(keys[field]), scores.shape)
         drawn.append(noisy)
-        leaders.append(lax.top_k(noisy.astype("float32"), min(RIVALS, len(scores)))[1])
+        leaders.append(lax.top_k(noisy.astype("float32"), min(OPTIONS, len(scores)))[1])
     picks = jnp.asarray([own[0] for own in leaders], "int32")
     weights, memory = lax.stop_gradient((policy.weights, state.memory.network))
 
@@ -148,11 +149,11 @@ def _explore(
         point = policy.network.place(weights, memory, changed)
         return space.design(policy.scales.coordinates(point), changed)
 
-    rivals = [
-        Rivals(logits[field][own], jax.vmap(partial(with_pick, field))(own))
+    options = [
+        Options(logits[field][own], jax.vmap(partial(with_pick, field))(own))
         for field, own in enumerate(leaders)
     ]
-    return drawn, picks, rivals
+    return drawn, picks, options
 
 
 def _shown(policy: NetworkPolicy, state: State, point: Array, picks: Array, logits: Any) -> Array:
