@@ -69,7 +69,7 @@ def listed(model, designs):
 
 def untrained(model, trials, network=None, seed=0):
     """A network with large random weights, so that its designs vary with every outcome."""
-    network, generator = network or Anchored(16, 3, 4), np.random.default_rng(seed)
+    network, generator = network or Anchored(16, 3, 4, hidden=24), np.random.default_rng(seed)
     outcomes = model.traits.outcome_space
     blank = NetworkPolicy(model.space, outcomes, trials, network, model.survey.scales, {})
     weights = {

@@ -42,7 +42,9 @@ def random_policy(
     low, high = (np.clip(end, -6, 9999) for end in space.span)
     high = np.where(space.bounded, high, np.minimum(high, low + 12))
     scales = Scales((low + high) / 2, (high - low) / 4, *random.uniform(0.5, 2, (3, outcomes.size)))
-    policy = NetworkPolicy(space, outcomes, trials, network or Anchored(16, 3, 4, 3), scales, {})
+    policy = NetworkPolicy(
+        space, outcomes, trials, network or Anchored(16, 3, 4, 3, 24), scales, {}
+    )
     policy.weights.update(weights(policy.network.blueprint(policy.layout)))
     if not parameters:
         return policy

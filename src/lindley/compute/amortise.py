@@ -11,7 +11,7 @@ import numpy as np
 import optax
 from jax import Array, lax, random
 
-from lindley.compute.devices import in_parallel
+from lindley.compute.devices import compiled, in_parallel
 from lindley.compute.disturbed import DISTURBED, Disturbed
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts, run_trials, simulate
@@ -71,7 +71,7 @@ class Amortiser:
         weights = fresh_weights(plans, self.model.space, generator)
         weights["emit.0.bias"] += 0.3 * generator.standard_normal(self.outputs, "float32")
 
-        @jax.jit
+        @compiled
         def learn(weights: Weights, state: Any, data: Any, batches: Array) -> Any:
             def step(carry: Any, rows: Array) -> Any:
                 weights, state = carry

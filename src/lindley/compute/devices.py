@@ -26,6 +26,10 @@ T = TypeVar("T")
 _LOST = "gloo|nccl|coordination service|UNAVAILABLE|DEADLINE_EXCEEDED"  # in JAX's errors
 
 
+compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+"""`jax.jit` for an outermost, hot function. XLA would leave half of an AVX-512 register idle."""
+
+
 @contextmanager
 def precision(double: bool) -> Iterator[None]:
     """A GPU would otherwise round products to 10 bits, which is coarser than a policy zooms."""
@@ -77,7 +81,7 @@ class Shards:
 
         mesh, whole = Mesh(np.array(jax.devices()), "shards"), PartitionSpec()
         every = jax.shard_map(own, mesh=mesh, in_specs=whole, out_specs=whole, check_vma=False)
-        self._run = jax.jit(every if self._sharded else function)
+        self._run = compiled(every if self._sharded else function)
 
     def __call__(self, step: int, *inputs: Any) -> list[Any]:
         """The results, in order. Each step has numbers of its own."""

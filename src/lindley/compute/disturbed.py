@@ -11,7 +11,7 @@ from jax import Array
 from lindley.live.policy import Policy, State
 from lindley.live.random_policy import RandomPolicy
 
-DISTURBED = 0.03
+DISTURBED = 0.01
 """The share of random designs that networks meet in training, so that they learn to cope."""
 
 

@@ -11,7 +11,7 @@ from jax import Array, random
 
 from lindley import limits
 from lindley.baselines.given import Listed, checked_designs
-from lindley.compute.devices import in_parallel
+from lindley.compute.devices import compiled, in_parallel
 from lindley.compute.evaluate import evaluate
 from lindley.compute.gain import expected_gain, outcome_gains
 from lindley.compute.model import Model, require_model
@@ -67,22 +67,22 @@ def _gain(model: Model, key: Array, thetas: Array, ranks: np.ndarray, design: np
     return shares @ gains if shares @ (gains > _SHARP) < _RARE else np.nan
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(compiled, static_argnums=0)
 def _thetas(model: Model, latents: Array) -> Array:
     return model.latent.thetas(latents)
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(compiled, static_argnums=0)
 def _summed(model: Model, thetas: Array, design: Array) -> Array:
     listed, even = jnp.asarray(model.traits.listed), jnp.asarray(_EVEN)
     return expected_gain(model.likelihood, listed, random.key(0), thetas, even, design)
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(compiled, static_argnums=0)
 def _outcomes(model: Model, key: Array, thetas: Array, design: Array) -> Array:
     return jax.vmap(model.likelihood.draw, (0, 1, None), 1)(split(key, _THETAS), thetas, design)
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(compiled, static_argnums=0)
 def _given(model: Model, thetas: Array, design: Array, outcomes: Array) -> Array:
     return outcome_gains(model.likelihood, outcomes, thetas, jnp.asarray(_EVEN), design)[0]

@@ -12,6 +12,7 @@ from jax import Array, random
 
 from lindley import limits
 from lindley.compute.check import require_usable
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model, require_model
 from lindley.live.policy import Policy, State
 
@@ -51,7 +52,7 @@ class Online(Policy):
         require_usable(model)
         self.space, self.outcome_space = model.space, model.traits.outcome_space
         self._prior_key, self._key = random.split(random.fold_in(random.key(seed), 2**31 + 1))
-        self._absorb, self._decide = jax.jit(self._absorbed), jax.jit(self._decided)
+        self._absorb, self._decide = compiled(self._absorbed), compiled(self._decided)
         self._prepared: set[int] = set()
 
     @abstractmethod
@@ -82,11 +83,13 @@ class Online(Policy):
         return state.memory.design, self.space.logits_for(state.memory.design)
 
     def remember(self, state: State, design: Array, outcome: Array) -> Memory:
-        def advance() -> Memory:
-            past, belief = self._absorb(*state.memory[:2], design, outcome)
-            return Memory(past, *self._decide(past, belief))
+        def advance(absorb: Callable[..., Any], decide: Callable[..., Any]) -> Memory:
+            past, belief = absorb(*state.memory[:2], design, outcome)
+            return Memory(past, *decide(past, belief))
 
-        return advance() if isinstance(design, jax.core.Tracer) else self._now(advance)
+        if isinstance(design, jax.core.Tracer):
+            return advance(self._absorbed, self._decided)
+        return self._now(lambda: advance(self._absorb, self._decide))
 
     @cached_property
     def _opening(self) -> tuple[Any, Array]:

@@ -5,12 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import jax
 import numpy as np
 from jax import Array, random
 
 from lindley.compute.bounds.base import Estimator, own_likelihood
-from lindley.compute.devices import on_all_hosts
+from lindley.compute.devices import compiled, on_all_hosts
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts, simulate
 from lindley.errors import ModelError
@@ -98,12 +97,12 @@ class _Shape:
         return isinstance(other, _Shape) and self.identity == other.identity
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2))
+@partial(compiled, static_argnums=(0, 1, 2))
 def _play(policy: Policy, model: Model, trials: int, key: Array, latents: Array) -> Any:
     rollouts = simulate(policy, model, trials, key, latents)
     return rollouts, own_likelihood(model, rollouts)
 
 
-@partial(jax.jit, static_argnums=(0, 2, 3))
+@partial(compiled, static_argnums=(0, 2, 3))
 def _play_network(shape: _Shape, weights: Any, model: Model, trials: int, *rest: Array) -> Any:
     return _play.__wrapped__(replace(shape.policy, weights=weights), model, trials, *rest)  # type: ignore[attr-defined]

@@ -15,6 +15,7 @@ import numpy as np
 from jax import Array, lax, random
 
 from lindley import limits
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model
 from lindley.compute.particles import Particles, tamed
 from lindley.compute.smc import mixed_guides, temper
@@ -84,7 +85,7 @@ def _padded(*arrays: np.ndarray) -> list[Array]:
     return [jax.device_put(np.pad(x.astype(kind), ((0, rows - len(x)), (0, 0)))) for x in arrays]
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(compiled, static_argnums=0)
 def _advance(
     model: Model,
     seed: Array,

@@ -20,6 +20,10 @@ def sigmoid(x: Array) -> Array:
     return 0.5 + 0.5 * namespace(x).tanh(0.5 * x)
 
 
+def swish(x: Array) -> Array:
+    return x * sigmoid(x)
+
+
 def relu(x: Array) -> Array:
     xp = namespace(x)
     return np.maximum(x, 0) if xp is np else xp.where(x > 0, x, 0)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 _IMPORT = re.compile(r'^import (\{[\w,\s]+\}) from "\./(\w+)\.js";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:class|const|function) (\w+))", re.MULTILINE)
+_SPACING = re.compile(r"^ *(?://.*|/\*\*.*|\*(?:/| .*)?)?\n|^ +", re.MULTILINE)  # and comment lines
 
 
 def bundle(entry: Path) -> str:
@@ -12,7 +13,7 @@ def bundle(entry: Path) -> str:
     parts: dict[str, str] = {}
 
     def include(name: str) -> None:
-        source = entry.with_name(f"{name}.js").read_text("ascii")
+        source = _SPACING.sub("", entry.with_name(f"{name}.js").read_text("ascii"))
         for _, needed in _IMPORT.findall(source):
             if needed not in parts:
                 include(needed)

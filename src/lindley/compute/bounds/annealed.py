@@ -19,6 +19,7 @@ from jax import Array, lax, random
 from jax.nn import logsumexp
 
 from lindley.compute.bounds.base import Count, Estimator, Free, hold, weigh
+from lindley.compute.devices import compiled
 from lindley.compute.gain import systematic
 from lindley.compute.model import Model
 from lindley.compute.particles import (
@@ -54,7 +55,7 @@ class Annealed(Estimator):
         )
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(compiled, static_argnums=(0, 1))
 def _anneal(
     model: Model,
     free: Free,

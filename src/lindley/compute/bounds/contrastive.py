@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, random
 from jax.nn import logsumexp
 
 from lindley.compute.bounds.base import Count, Estimator, Free, against_shared, own_likelihood
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model
 from lindley.compute.prior import BLOCK
 from lindley.compute.simulate import Rollouts
@@ -46,7 +46,7 @@ def bounds_from(own: Any, weighted: Any, blocks: Iterable[Array], samples: int) 
     return np.stack([lower, own - others + np.log(samples)])
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(compiled, static_argnums=(0, 1))
 def _block(
     model: Model, free: Free, rollouts: Rollouts, latents: Array, count: Array, trials: Count
 ) -> Array:

@@ -11,6 +11,7 @@ from jax.nn import logsumexp
 from scipy.stats import qmc
 
 from lindley.compute.bounds.base import Estimator, Free, against_shared
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model
 from lindley.compute.prior import BLOCK, Prior
 from lindley.compute.simulate import Rollouts
@@ -56,7 +57,7 @@ def _points(prior: Prior, free: Free, count: int) -> tuple[np.ndarray, np.ndarra
     return blocks, np.log(uniform * (1 - uniform)).sum(0).reshape(-1, BLOCK)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(compiled, static_argnums=(0, 1))
 def _divergence(
     model: Model, free: Free, rollouts: Rollouts, points: Array, log_proposal: Array
 ) -> Array:

@@ -15,6 +15,7 @@ from jax import Array, lax, random
 
 from lindley.compute.bounds.base import Count, Free, hold, moving_of
 from lindley.compute.bounds.proposals import Proposal, Proposing, coupled
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts, each_rollout
 from lindley.compute.smc import absorb
@@ -41,7 +42,7 @@ class Sequential(Proposing):
         return pooled._replace(log_shares=pooled.log_shares - math.log(count))
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(compiled, static_argnums=(0, 1))
 def _follow(
     model: Model, free: Free, key: Array, start: Array, rollouts: Rollouts, trials: Count
 ) -> Proposal:

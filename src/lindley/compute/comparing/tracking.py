@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
 
-from lindley.compute.devices import in_parallel
+from lindley.compute.devices import compiled, in_parallel
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts, each_rollout
 from lindley.compute.smc import absorb
@@ -36,7 +35,7 @@ def track(
     return np.concatenate(errors, dtype=float), np.concatenate(covered)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(compiled, static_argnums=(0, 1))
 def _track(model: Model, truth: Model, key: Array, start: Array, rollouts: Rollouts) -> Any:
     def rollout(key: Array, latent: Array, designs: Array, outcomes: Array) -> tuple[Array, Array]:
         theta = truth.latent.thetas(latent)[:, None]

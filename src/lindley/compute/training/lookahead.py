@@ -47,6 +47,8 @@ from lindley.live.network_policy import NetworkPolicy
 
 _DISCOUNT = 0.97
 _CAP = 1.0
+_DAMPING = 0.65  # of the gradient through the history, which grows noisier with every trial
+_NEIGHBOURS = 128
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
 _HEADS = 4
 _COARSE = 16  # a grid of this many values is too coarse for slopes
@@ -66,20 +68,19 @@ class Lookahead(Objective):
         self.outcomes = self.traits.outcomes_or(_DRAWS)
         self.pathwise = _pathwise(model)
         ahead = self.pathwise and not self.traits.ends
-        self.flow = Flow(_CAP, ahead, ahead, _rough_coordinates(model))
+        self.flow = Flow(_CAP, _DAMPING * ahead, ahead, _rough_coordinates(model))
         self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(OPTIONS, field.count) for field in model.space.unordered)
         self.rivals += NUDGES * bool(self.flow.rough)
         self.rivals += (heads_for(model) + SCOUTS) * (heads_for(model) > 1)
-        self.count = 256 if self.pathwise and not self.rivals else 128
 
     @property
     def terms(self) -> float:
         outcomes = self.outcomes if isinstance(self.outcomes, int) else self.outcomes.shape[1]
         gain = 1 + outcomes / 4
         slope = 4 * self.sloped * (1 + len(self.traits.ends) if self.pathwise else gain)
-        return (self.count * (2 + slope) + CONDENSED * self.rivals * gain) * (
+        return (_NEIGHBOURS * (2 + slope) + CONDENSED * self.rivals * gain) * (
             2 if self.model.nuisances else 1
         )
 
@@ -87,7 +88,7 @@ class Lookahead(Objective):
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 5)
-        truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.count // PROPOSALS)
+        truth, draws = some(keys[0], pool, count), some(keys[1], pool, _NEIGHBOURS // PROPOSALS)
         thetas, adaptive = model.latent.thetas(truth), policy.network.adaptive
         trace = unroll(policy, model, self.flow, keys[2], thetas, blur, DISTURBED * adaptive)
         fixed = lax.stop_gradient(trace)

@@ -18,11 +18,12 @@ from lindley.live.networks import Anchored, Fixed, Pooled
 from lindley.live.networks.base import Network
 
 _WIDEST = 8  # an accelerator's shard, against a CPU's
+_DECAY = 0.25  # of the matrices
 _LONG = 50  # trials, past which half a batch holds enough of them
 
 
-def _muon() -> optax.GradientTransformation:
-    return optax.contrib.muon(1.0, consistent_rms=0.2)
+def _muon(decay: float = 0.0) -> optax.GradientTransformation:
+    return optax.contrib.muon(1.0, consistent_rms=0.2, weight_decay=decay)
 
 
 class Method(ABC):
@@ -66,7 +67,7 @@ class Default(Method):
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":
-            return _muon()
+            return _muon(_DECAY)
         if role == "itinerary":
             # It is noise that blurs a zoom, so it fades. But a design that leans on a bound, or
             # whose outcome does, gets no gradient, and without it every trial would be the same.

@@ -22,12 +22,12 @@ from lindley.progress import Report
 
 _WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
 _FEWEST_STEPS, _MOST_STEPS = 500, 12_000
-_NATS, _STEPS = (2, 3, 60), (1200, 2480, 11_600)  # a run that has more to learn gets longer
+_NATS, _STEPS = (2, 3, 10, 30), (1200, 2480, 3600, 10_000)  # more to learn takes longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
 _BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
 _RACE = 0.28  # the share of a run by which a poor start shows
-_STARTS, _TRIES = 5, 3  # the most that race, and the most in which to learn anything at all
+_STARTS, _TRIES = 3, 3  # the most that race, and the most in which to learn anything at all
 _INTRICATE = 10  # nats: a task with this much to learn has parts that a start can miss
 _RACING = 0.7  # the most that a race may take, as a share of the longest run
 _ROUND, _ROUNDS = 350, 35  # steps between validations after the race, and their most in a long run

@@ -19,6 +19,7 @@ from lindley.live.policy import State
 
 OPTIONS = 8
 USED_UP = -1e9  # the logit of an option that has met the cap on repeats
+_CACHED = 512  # rollouts, past which working a trial out again is quicker than storing it
 
 
 class Options(NamedTuple):
@@ -46,13 +47,13 @@ class Flow:
 
     Args:
         cap: The greatest gradient that one point may receive, or None.
-        through_history: Later designs' gradients reach earlier designs.
+        through_history: The share of later designs' gradients that reaches an earlier trial.
         through_outcomes: They also pass through the outcomes.
         rough: The coordinates in which the model has no useful slope.
     """
 
     cap: float | None = None
-    through_history: bool = True
+    through_history: float = 1.0
     through_outcomes: bool = True
     rough: tuple[int, ...] = ()
 
@@ -93,13 +94,12 @@ def unroll(
             outcome = model.likelihood.draw(outcome_key, theta, source)
             if model.traits.carried and model.traits.outcome_space.discrete:
                 outcome = model.likelihood.carried(theta, source, outcome)
-            seen = (
-                (design, outcome) if flow.through_history else lax.stop_gradient((design, outcome))
-            )
+            seen = (_damped(x, flow.through_history) for x in (design, outcome))
             trace = Trace(for_model, outcome, point, scale, picks, offers, options)
             return policy.observe(state, *seen), trace
 
-        return run_trials(policy, policy.trials, trial, (keys, jitters))
+        step = jax.checkpoint(trial, prevent_cse=False) if thetas.shape[1] > _CACHED else trial
+        return run_trials(policy, policy.trials, step, (keys, jitters))
 
     (key, jitter_key), batch = random.split(key), (thetas.shape[1], policy.trials)
     keys = random.split(key, (*batch, 3 + len(policy.space.unordered)))
@@ -114,6 +114,12 @@ def next_design(policy: NetworkPolicy, flow: Flow, state: State) -> Array:
     picks = np.zeros(0, "int32")
     point = policy.network.place(policy.weights, state.memory.network, picks)
     return _shown(policy, state, _guard(policy, flow, point), picks, [])
+
+
+def _damped(x: Array, share: float) -> Array:
+    """The same value, with a share of its gradient."""
+    fixed = lax.stop_gradient(x)
+    return x if share == 1 else fixed + share * (x - fixed) if share else fixed
 
 
 def _take_up(key: Array, offers: Offers) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ from lindley.live.networks.base import (
     embed,
     layers,
     plan_layers,
+    residual_layers,
     row,
 )
 
@@ -40,10 +41,18 @@ class Anchored(Network):
     anchors: int = 6
     embedding: int = 24
     heads: int = 1
+    hidden: int = 96  # the width of the layers that update the memory
+    depth: int = 3  # their number
 
     def __post_init__(self) -> None:
         limits.hold_whole(
-            self, width=(1, 1024), anchors=(1, 64), embedding=(1, 1024), heads=(1, 64)
+            self,
+            width=(1, 1024),
+            hidden=(1, 1024),
+            depth=(1, 16),
+            anchors=(1, 64),
+            embedding=(1, 1024),
+            heads=(1, 64),
         )
 
     def blueprint(self, layout: Layout) -> dict[str, Plan]:
@@ -54,14 +63,14 @@ class Anchored(Network):
         plans = {
             "anchors": Plan((dimensions, anchors), gain=0.7),
             "itinerary": Plan((layout.trials, dimensions), "itinerary", 0.5),
-            **plan_layers("update", [inputs, 2 * width, 2 * width + 3 * anchors]),
+            **plan_layers("update", [inputs, *[self.hidden] * self.depth, 2 * width + 3 * anchors]),
             **plan_layers("place", [width + picked, width, offered], last_gain=0.1),
         }
         # The memory starts with spans of a few trials up to the whole horizon, and the heads apart.
         slowness = np.linspace(0, max(0, np.log(layout.trials / 4)), width)
         shut = np.pad(-slowness, (width, 3 * anchors))
         apart = np.tile(np.repeat([0.3, 0.7, 0], [anchors, dimensions, 1]), self.heads)
-        plans["update.1.bias"] = Plan(shut.shape, centre=shut)
+        plans[f"update.{self.depth}.bias"] = Plan(shut.shape, centre=shut)
         plans["place.1.bias"] = Plan(apart.shape, gain=apart * (self.heads > 1))
         for field, options in enumerate(layout.options):
             plans[f"options.{field}"] = Plan((options, self.embedding), "embedding", 1.0)
@@ -108,7 +117,7 @@ class Anchored(Network):
         direction = relative / xp.sqrt(spread)[None, :]
         trial = [point, *embed(weights, picks), outcome, clock]
         views = [direction.ravel(), 0.5 * xp.log(spread), 0.5 * log_scales]
-        out = layers(weights, "update", xp.concatenate([summary, *trial, *views]))
+        out = residual_layers(weights, "update", xp.concatenate([summary, *trial, *views]))
         candidate, gates = xp.tanh(out[: self.width]), sigmoid(out[self.width :] - 1)
         move, rescale, depth = gates[self.width :].reshape(3, self.anchors)
         return Memory(

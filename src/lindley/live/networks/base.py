@@ -1,13 +1,13 @@
 """What every network provides, and the layers that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lindley.live.arrays import Array, namespace, relu
+from lindley.live.arrays import Array, namespace, relu, swish
 
 Weights: TypeAlias = dict[str, Array]
 
@@ -98,11 +98,26 @@ def layers(
     weights: Weights, name: str, x: Array, activation: Callable[[Array], Array] = relu
 ) -> Array:
     """Run the stack that `plan_layers` made. The last layer has no activation."""
+    for i, (matrix, bias) in enumerate(_stack(weights, name)):
+        x = (activation(x) if i else x) @ matrix + bias
+    return x
+
+
+def residual_layers(weights: Weights, name: str, x: Array) -> Array:
+    """Run a stack whose inner layers add to their input. The last gets a normalised one."""
+    first, *inner, last = _stack(weights, name)
+    x = x @ first[0] + first[1]
+    for matrix, bias in inner:
+        x = x + swish(x) @ matrix + bias
+    x = swish(x)
+    return (x / namespace(x).sqrt((x * x).sum() / len(x) + 1e-3)) @ last[0] + last[1]
+
+
+def _stack(weights: Weights, name: str) -> Iterator[tuple[Array, Array]]:
     i = 0
     while (matrix := weights.get(f"{name}.{i}.matrix")) is not None:
-        x = (activation(x) if i else x) @ matrix + weights[f"{name}.{i}.bias"]
+        yield matrix, weights[f"{name}.{i}.bias"]
         i += 1
-    return x
 
 
 def row(table: Array, index: Array) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lindley import limits
-from lindley.live.arrays import Array, namespace
+from lindley.live.arrays import Array, namespace, swish
 from lindley.live.networks.base import Layout, Plan, Weights, embed, layers, plan_layers
 
 
@@ -46,9 +46,5 @@ class Reader:
         xp = namespace(summary, tally, count)
         clock = xp.asarray([2 * xp.minimum(count / trials, 1) - 1, 2 / (1 + count)], "float32")
         inputs = xp.concatenate([summary, tally * clock[1], clock])
-        hidden = layers(weights, "read", inputs, _swish)
-        return layers(weights, "emit", xp.concatenate([inputs, _swish(hidden)]))
-
-
-def _swish(x: Array) -> Array:
-    return 0.5 * x * (1 + namespace(x).tanh(0.5 * x))
+        hidden = layers(weights, "read", inputs, swish)
+        return layers(weights, "emit", xp.concatenate([inputs, swish(hidden)]))

@@ -55,15 +55,31 @@ export class Weights {
 
   /** Run a stack of layers. The last has no activation. */
   layers(name, x, activation = relu) {
+    return this.#stack(name).reduce((x, layer, i) => affine(i ? x.map(activation) : x, layer), x);
+  }
+
+  /** Run a stack whose inner layers add to their input. The last gets a normalised one. */
+  residualLayers(name, x) {
+    const [first, ...inner] = this.#stack(name);
+    const last = inner.pop();
+    x = affine(x, first);
+    for (const layer of inner) x = add(x, affine(x.map(swish), layer));
+    x = x.map(swish);
+    const size = Math.sqrt(dot(x, x) / x.length + 1e-3);
+    x = x.map((value) => value / size);
+    return affine(x, last);
+  }
+
+  #stack(name) {
+    const stack = [];
     for (let i = 0; this.get(`${name}.${i}.matrix`); i++) {
-      const [matrix, bias] = ["matrix", "bias"].map((part) => this.get(`${name}.${i}.${part}`));
-      x = affine(i ? x.map(activation) : x, matrix.data, bias.data);
+      stack.push(["matrix", "bias"].map((part) => this.get(`${name}.${i}.${part}`).data));
     }
-    return x;
+    return stack;
   }
 }
 
-function affine(x, matrix, bias) {
+function affine(x, [matrix, bias]) {
   const sums = new Float64Array(bias);
   for (let i = 0, at = 0; i < x.length; i++) {
     const input = x[i];

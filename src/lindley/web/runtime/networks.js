@@ -53,7 +53,7 @@ class Anchored extends Network {
       logScales.map((x) => 0.5 * x),
     ];
     const inputs = concatenate(summary, point, ...weights.embed(picks), outcome, [clock], ...views);
-    const out = weights.layers("update", inputs);
+    const out = weights.residualLayers("update", inputs);
     const gates = out.subarray(width).map((x) => sigmoid(x - 1));
     const [move, rescale, depth] = [0, 1, 2].map((i) => gates.subarray(width + i * count));
     return {
