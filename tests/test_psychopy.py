@@ -97,6 +97,17 @@ def test_a_loop_resumes_and_needs_no_experiment(tmp_path):
     assert (next(stairs), stairs.thisTrialN, stairs.data) == (level, 1, [1])
 
 
+def test_a_script_can_end_the_loop_early(tmp_path):
+    stairs = Staircase(chance(), log=tmp_path / "log")
+    stairs.addResponse(1, next(stairs))
+    for _ in stairs:
+        stairs.addOtherData("key", "escape")
+        stairs.finished = True
+    rows = [(row.status, row.extra) for row in log.read(tmp_path / "log").rows]
+    assert rows == [("counted", {}), ("discarded", {"key": "escape"})]
+    assert (list(stairs), len(stairs.intensities)) == ([], 1)
+
+
 @pytest.mark.parametrize("conditions", [[], [{"sf": 1}], [{"label": "a"}] * 2])
 def test_each_condition_needs_its_own_label(conditions):
     with pytest.raises(lindley.SessionError, match="'label' of its own"):

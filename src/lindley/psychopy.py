@@ -50,6 +50,7 @@ class Staircase:
         self.thisTrialN = self.session.count - 1
         self.thisTrial: dict[str, Any] = {}
         self._experiment: weakref.ref[Any] | None = None
+        self._ended = False  # by the script, before the session is done
         self._waiting = False  # for the response to a level
         self._early: dict[str, Any] = {}  # other data that came before that response
 
@@ -57,14 +58,16 @@ class Staircase:
         return self
 
     def __next__(self) -> Any:
+        if self._waiting and not self.session.done:  # the last level got no response
+            self.session.discard(extra=self._early)
+            self._waiting, self._early = False, {}
         if self.finished:
+            self.session.close()
             if (experiment := self.getExp()) is not None:
                 experiment.loopEnded(self)
             raise StopIteration
-        if self._waiting:  # the last level got no response
-            self._discard()
         self.thisTrial, self.thisTrialN = self.session.ask(), self.session.count
-        self._waiting, level = True, _level(self.session.ask())
+        self._waiting, level = True, _level(self.thisTrial)
         if self.session.condition is None:
             return level
         condition = self._conditions[self.session.condition]
@@ -86,7 +89,7 @@ class Staircase:
 
     def discard(self) -> None:
         """Record the trial as void. The loop gives its level again."""
-        self._discard()
+        self.session.discard(extra=self._early)
         self._end_trial()
 
     def addOtherData(self, dataName: str, value: Any) -> None:
@@ -99,7 +102,12 @@ class Staircase:
 
     @property
     def finished(self) -> bool:
-        return self.session.done
+        """Set it to end the loop early."""
+        return self._ended or self.session.done
+
+    @finished.setter
+    def finished(self, ended: bool) -> None:
+        self._ended = bool(ended)
 
     @property
     def intensities(self) -> list[Any]:
@@ -142,10 +150,6 @@ class Staircase:
     @property
     def _counted(self) -> list[Trial]:
         return [trial for trial in self.session.rows if trial.status == "counted"]
-
-    def _discard(self) -> None:
-        self.session.discard(extra=self._early)
-        self._early = {}
 
     def _end_trial(self) -> None:
         trial = self.session.rows[-1]
