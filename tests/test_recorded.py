@@ -153,6 +153,19 @@ def test_a_sessions_log_and_tables_give_the_trials_that_count(participant):
         read_groups(["p.log"], Reading(SPACE, YES_NO))
 
 
+@pytest.mark.parametrize("source", ["p.log", "p.csv"])
+def test_a_condition_among_the_extra_columns_is_not_pooled_in_silence(source):
+    with lindley.Session(RandomPolicy(SPACE, YES_NO, 2), log="p.log") as session:
+        for condition in ("easy", "hard"):
+            session.ask()
+            session.tell(1, extra={"condition": condition})
+        session.save_csv("p.csv")
+    with pytest.warns(UserWarning, match=r"--column condition=extra\.condition"):
+        read_groups([source], Reading(SPACE, YES_NO, by=("condition",)))
+    groups = read_groups([source], Reading(SPACE, YES_NO, {"condition": "extra.condition"}))
+    assert list(trials(groups)) == [("easy",), ("hard",)]
+
+
 def test_a_data_frames_named_index_counts_as_a_column():
     frame = pd.DataFrame({"participant": [3], "amount": 1e-7, "side": "left", "outcome": True})
     groups = read_groups([frame.set_index("participant")], Reading(SPACE, YES_NO))

@@ -36,6 +36,13 @@ def read_groups(sources: Sequence[Source], reading: Reading) -> list[Group]:
     by = reading.by
     if by is None:
         by = () if reading.pool else _usual_labels(rows, len(sources))
+    for name in by:
+        if not any(row.labels.get(name) for row in rows):
+            warnings.warn(
+                f"The {name} is empty in every trial, so it tells no fits apart. If a session was "
+                f"given it in extra=, name that column: --column {name}=extra.{name}",
+                stacklevel=3,
+            )
     members = defaultdict(list)
     for row in rows:
         members[tuple(row.labels.get(name, "") for name in by)].append(row)

@@ -29,6 +29,8 @@ def _row(path: Path, participant: str | None, trial: log.Trial, reading: Reading
     own = {"participant": participant, "condition": trial.condition, "outcome": trial.outcome}
     for_design = trial.extra | own | trial.design
     for_rest = trial.extra | trial.design | own
+    for name in trial.extra.keys() & {*own, *trial.design}:  # as the session's table names them
+        for_rest[f"extra.{name}"] = trial.extra[name]
 
     def get(values: dict[str, Any], name: str, mapped: bool = True) -> Any:
         title = reading.columns.get(name, name) if mapped else name
