@@ -83,3 +83,7 @@ def test_plots_draw_what_they_are_given(comparison):
     assert [bar.get_height() for bar in plots.posterior(fit, axes=axes()).patches] == [0.25, 0.75]
     with pytest.raises(lindley.SettingError, match=r"names are \['kind'\]"):
         plots.posterior(fit, "sort")
+    estimate = lindley.Session(policy).estimate()
+    assert repr(estimate).startswith("sources[0,0]: ")
+    with pytest.raises(lindley.SettingError, match=r"Use lindley\.posterior"):
+        plots.posterior(estimate)

@@ -44,6 +44,8 @@ def test_slips_are_refused_and_cost_no_data(command):
     assert Path("data.csv").read_text("utf-8") == TABLE
     assert "NAME=COLUMN" in command(f"{LINE} --column y")
     assert "between 0 and 1" in command(f"{LINE} --level 90")
+    with pytest.raises(lindley.DataError, match="A path or a data frame is needed"):
+        lindley.fit(linear(2, 0.1), {"x": [[1, 0]], "outcome": [0.5]})
     assert "of their own" in command(f"{LINE} --by mean")
     Path("data.csv").write_text(TABLE + "007,0,0,9999\n", "utf-8")
     assert "data.csv, row 5: the model rules out" in command(LINE)

@@ -20,12 +20,11 @@ class Estimate(ABC):
 
     def interval(self, level: float = 0.9) -> dict[str, tuple[Any, Any]]:
         """The ends of the central interval that holds this share of the posterior."""
-        if not (is_number(level) and 0 < level < 1):
-            raise SettingError(f"level must lie between 0 and 1, such as 0.9, not {level!r:.80}.")
+        require_level(level)
         low, high = self._quantile((1 - level) / 2), self._quantile((1 + level) / 2)
         return {name: (low[name], high[name]) for name in low}
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         lines = []
         for name, ends in self.interval().items():
             mean, sd, low, high = np.broadcast_arrays(self.mean[name], self.sd[name], *ends)
@@ -34,6 +33,11 @@ class Estimate(ABC):
                 a, b, c, d = (f"{x[place]:.{digits}f}" for x in (mean, sd, low, high))
                 lines.append(f"{element_name(name, place)}: {a} ± {b} (90% from {c} to {d})")
         return "\n".join(lines)
+
+
+def require_level(level: float) -> None:
+    if not (is_number(level) and 0 < level < 1):
+        raise SettingError(f"level must lie between 0 and 1, such as 0.9, not {level!r:.80}.")
 
 
 def decimals(sd: float) -> int:

@@ -85,6 +85,11 @@ def posterior(
     fit: "Posterior", x: str | None = None, y: str | None = None, axes: Axes | None = None
 ) -> Axes:
     """A histogram of one parameter, by default the first, or the draws of two."""
+    if not hasattr(fit, "draws"):
+        raise SettingError(
+            "Only a posterior has draws to plot. "
+            "Use lindley.posterior(model, session.designs, session.outcomes)."
+        )
     columns = {
         element_name(name, place): draws[(..., *place)]
         for name, draws in fit.draws.items()

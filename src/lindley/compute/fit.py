@@ -11,7 +11,7 @@ from lindley.compute.history import History, history_of
 from lindley.compute.model import Model, require_model
 from lindley.compute.posterior import DRAWS, Posterior, sample
 from lindley.errors import SettingError
-from lindley.estimate import element_name
+from lindley.estimate import element_name, require_level
 from lindley.progress import Report, reporting
 from lindley.recorded.groups import Group, Source, read_groups
 from lindley.recorded.recording import ESTIMATES, Reading
@@ -45,7 +45,7 @@ def fit(
         draws, seed: As for `posterior`, which gives the same numbers.
     """
     outcome_space = require_model(model).traits.outcome_space
-    Posterior({}, 0, 0).interval(level)  # refuse a bad level before the work
+    require_level(level)
     labels = None if by is None else (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
     for name in set(labels or ()) & set(ESTIMATES):
         raise SettingError(
@@ -55,9 +55,9 @@ def fit(
     reading = Reading(
         model.space, outcome_space, columns or {}, labels, pool, decimal, skip_missing
     )
-    if isinstance(data, str | os.PathLike | pd.DataFrame) or not isinstance(data, Iterable):
-        data = [data]
-    groups = read_groups(list(data), reading)
+    whole = str | os.PathLike | pd.DataFrame | Mapping
+    sources: Any = [data] if isinstance(data, whole) or not isinstance(data, Iterable) else data
+    groups = read_groups(list(sources), reading)
     histories = [_history(model, group) for group in groups]
     table = []
     with reporting(progress, "Fitting") as report:
