@@ -38,7 +38,7 @@ class Ranges:
         self.low, self.high = np.hstack(ends)[..., None].clip(*reach).astype(thetas.dtype)
 
     def sample(self, key: Array, count: int) -> Array:
-        return jax.jit(self.model.latent.thetas)(self.model.latent.sample(key, count))
+        return self.model.latent.compiled_thetas(self.model.latent.sample(key, count))
 
     def log_density(self, thetas: Array) -> Array:
         def one(theta: Array) -> Any:

@@ -127,8 +127,16 @@ def evaluate(
     """Bracket the information that a policy is expected to gain."""
     leads = not distributed or join_hosts()
     chosen, found = find_policy(policy, model, target, trials)
-    sizes = {"trials": trials, "rollouts": rollouts, "samples": samples, "seed": seed}
-    score = lindley.evaluate(chosen, found, estimator=estimator, progress=leads, **sizes)  # type: ignore[arg-type]
+    score = lindley.evaluate(
+        chosen,
+        found,
+        estimator=estimator,
+        trials=trials,
+        rollouts=rollouts,
+        samples=samples,
+        seed=seed,
+        progress=leads,
+    )
     if leads:
         print(score)
 

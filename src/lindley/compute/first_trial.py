@@ -42,10 +42,10 @@ def information(model: Model, designs: Sequence[Mapping[str, Any]], *, seed: int
     if model.nuisances is None and (traits.summable or traits.outcome_space.size == 1):
         with model.precision():
             prior_key, key = random.split(random.key(seed))
-            thetas = _thetas(model, model.latent.sample(prior_key, _THETAS))
+            thetas = model.latent.compiled_thetas(model.latent.sample(prior_key, _THETAS))
             ranks = np.random.default_rng(seed).integers(_EDGES[:-1], _EDGES[1:])
             gains[:] = list(in_parallel(partial(_gain, model, key, thetas, ranks), rows))
-    for number in np.flatnonzero(np.isnan(gains)):
+    for number in np.flatnonzero(np.isnan(gains)).tolist():
         gains[number] = _bracketed(model, designs[number], seed)
     return gains
 
@@ -65,11 +65,6 @@ def _gain(model: Model, key: Array, thetas: Array, ranks: np.ndarray, design: np
     outcomes = np.sort(np.asarray(_outcomes(model, key, thetas, design)))[:, ranks]
     gains, shares = np.asarray(_given(model, thetas, design, outcomes)), np.diff(_EDGES) / _THETAS
     return shares @ gains if shares @ (gains > _SHARP) < _RARE else np.nan
-
-
-@partial(compiled, static_argnums=0)
-def _thetas(model: Model, latents: Array) -> Array:
-    return model.latent.thetas(latents)
 
 
 @partial(compiled, static_argnums=0)

@@ -10,9 +10,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
-from jax import Array
 from scipy.special import logsumexp
 
 from lindley import limits
@@ -43,9 +41,6 @@ class Posterior(Estimate):
     def __init__(self, draws: dict[str, np.ndarray], log_evidence: float, error: float) -> None:
         self.draws, self.log_evidence, self.error = draws, log_evidence, error
         self.mean, self.sd = self._each(np.mean), self._each(np.std)
-
-    def __repr__(self) -> str:
-        return str(self)
 
     @property
     def chains(self) -> dict[str, np.ndarray]:
@@ -175,12 +170,7 @@ def _thetas(model: Model, latents: np.ndarray) -> np.ndarray:
     count = latents.shape[1]
     padded = np.pad(latents, ((0, 0), (0, -count % PARTICLES)))
     blocks = np.split(padded, padded.shape[1] // PARTICLES, 1)
-    return np.concatenate([_unpack(model, block) for block in blocks], 1)[:, :count]
-
-
-@partial(jax.jit, static_argnums=0)
-def _unpack(model: Model, latents: Array) -> Array:
-    return model.latent.thetas(latents)
+    return np.concatenate(list(map(model.latent.compiled_thetas, blocks)), 1)[:, :count]
 
 
 def _named(model: Model, thetas: np.ndarray) -> dict[str, np.ndarray]:

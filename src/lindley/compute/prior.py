@@ -52,6 +52,8 @@ class Prior:
         self.size, self.width = len(self.names), size
         """The lengths of a latent and of a theta."""
         self._unpack_one = scalarise(self._unpack)
+        self.compiled_thetas = jax.jit(self.thetas)
+        """`thetas`, for use outside a compiled function."""
 
     def sample(self, key: Array, count: int) -> np.ndarray:
         """Latents of shape (size, count)."""

@@ -43,7 +43,7 @@ def survey(model: "Model") -> Survey:
     latents = model.latent.sample(random.key(1), PROBES)
     designs = random_designs(model, _CANDIDATES)
     picks, coordinates = space.picks(designs), space.coordinates(designs)
-    thetas = np.asarray(jax.jit(model.latent.thetas)(latents[:, :_CANDIDATES]))
+    thetas = np.asarray(model.latent.compiled_thetas(latents[:, :_CANDIDATES]))
     guesses = np.where(space.bounded, coordinates, _wide_guesses(model, thetas, generator))
     rounds = []
     for _ in range(_ROUNDS):

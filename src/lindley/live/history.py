@@ -26,7 +26,7 @@ class History:
     """What a session knows of one condition.
 
     The next design depends on the seed and the counted trials alone, so replaying them resumes.
-    Only `ask`, `add` and `take_back` change anything, and they are the session's to call.
+    Only `ask`, `add`, `replay` and `take_back` change anything: they are the session's to call.
     """
 
     def __init__(self, plan: Plan, condition: str | None) -> None:

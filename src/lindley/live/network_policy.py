@@ -56,16 +56,13 @@ class NetworkPolicy(Policy):
 
     def suggest(self, state: State, noise: Array) -> tuple[Array, Sequence[Array]]:
         logits = self.logits(state)
-        picks = self.best_picks(state, logits)
+        picks = namespace(state.trial).asarray([scores.argmax() for scores in logits], "int32")
         point = self.network.place(self.weights, state.memory.network, picks)
         return self.space.design(self.scales.coordinates(point), picks), logits
 
     def logits(self, state: State) -> list[Array]:
         fields = range(len(self.space.unordered))
         return [self.network.rank(self.weights, state.memory.network, field) for field in fields]
-
-    def best_picks(self, state: State, logits: Sequence[Array]) -> Array:
-        return namespace(state.trial).asarray([scores.argmax() for scores in logits], "int32")
 
     def remember(self, state: State, design: Array, outcome: Array) -> Memory:
         xp, (memory, tally) = namespace(state.trial, design), state.memory

@@ -57,7 +57,8 @@ class Session:
         self._histories = {name: History(plan, name) for name in plan.policies}
         self.rows: list[Trial] = past.rows if past else []
         """Every trial so far, whether it counts or not."""
-        self._replay()
+        if self._log:
+            self._replay(self._log.path)
         self._move_on()
         if self._log and not self.done:
             self._log.take()
@@ -163,7 +164,8 @@ class Session:
         if self._log:
             self._log.append(note_event(columns))
         self.rows[-1].extra |= columns
-        self._move_on()
+        if self.done:
+            self.close()
 
     def table(self, *, everything: bool = False) -> "pd.DataFrame":
         """One row for each trial that counts, or for discarded and undone ones too."""
@@ -192,13 +194,13 @@ class Session:
         rows = [row for row in self.rows if everything or row.status == "counted"]
         return table.tabulate(rows, self.participant)
 
-    def _replay(self) -> None:
+    def _replay(self, path: Path) -> None:
         for trial in self.rows:
-            if self._log and trial.status == "counted":
+            if trial.status == "counted":
                 try:
                     self._histories[trial.condition].replay(trial)
                 except SessionError as error:
-                    where = f"{self._log.path} does not suit its policy, at line {trial.line}"
+                    where = f"{path} does not suit its policy, at line {trial.line}"
                     raise LogError(f"{where}: {error}") from None
 
     def _move_on(self) -> None:
@@ -207,8 +209,8 @@ class Session:
         if len(histories) > 1:
             histories.sort(key=lambda h: (h.done, self._plan.turn(h.condition, h.count + 1)))
         self._next = histories[0]
-        if self._log and self.done:
-            self._log.release()
+        if self.done:
+            self.close()
 
     def _running(self, condition: str | None) -> History:
         history = self._next if condition is None else self._histories.get(condition)

@@ -64,13 +64,14 @@ class Proposing(Estimator):
 
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
         proposal_key, draw_key = random.split(key)
-        given = model, free, rollouts, self._proposals(model, proposal_key, rollouts, free)
+        proposals = self._proposals(model, proposal_key, rollouts, free)
+        block = partial(_block, model, free, rollouts, proposals)
         own = np.asarray(own_likelihood(model, rollouts), float)[: self.trials].sum(0)
         blocks = (
-            _block(*given, random.fold_in(draw_key, start), self.samples - start, self.trials)
+            block(random.fold_in(draw_key, start), self.samples - start, self.trials)
             for start in range(0, self.samples, _BLOCK)
         )
-        own_ratio = np.asarray(_log_ratios(model, free, given[3], rollouts.latents[..., None]))
+        own_ratio = np.asarray(_log_ratios(model, free, proposals, rollouts.latents[..., None]))
         return bounds_from(own, own + own_ratio[:, 0], blocks, self.samples)
 
 

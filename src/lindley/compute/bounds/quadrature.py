@@ -10,10 +10,10 @@ from jax import Array, lax, random
 from jax.nn import logsumexp
 from scipy.stats import qmc
 
-from lindley.compute.bounds.base import Estimator, Free, against_shared
+from lindley.compute.bounds.base import Estimator, Free, against_shared, moving_of
 from lindley.compute.devices import compiled
 from lindley.compute.model import Model
-from lindley.compute.prior import BLOCK, Prior
+from lindley.compute.prior import BLOCK
 from lindley.compute.simulate import Rollouts
 from lindley.errors import SettingError
 
@@ -31,7 +31,7 @@ class Quadrature(Estimator):
     def _bracket(self, model: Model, key: Array, rollouts: Rollouts, free: Free) -> np.ndarray:
         if self.samples > _MOST_POINTS:
             raise SettingError(f"Quadrature takes at most {_MOST_POINTS:,} samples.")
-        points, log_proposal = _points(model.latent, free, self.samples)
+        points, log_proposal = _points(model, free, self.samples)
         gain, effective = np.asarray(
             _divergence(model, free, rollouts, points, log_proposal), float
         )
@@ -44,9 +44,9 @@ class Quadrature(Estimator):
 
 
 @lru_cache(4)
-def _points(prior: Prior, free: Free, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _points(model: Model, free: Free, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Sobol points under a logistic density, which has heavier tails than most latents do."""
-    moving = np.ones(prior.size, bool) if free is None else np.array(free)
+    prior, moving = model.latent, moving_of(model, free)
     power = int(np.ceil(np.log2(max(count, BLOCK))))
     uniform = qmc.Sobol(moving.sum(), rng=0).random_base2(power).T.clip(1e-9, 1 - 1e-9)
     draws = prior.sample(random.key(0), BLOCK)[moving]
