@@ -77,7 +77,7 @@ class Stepwise(_Contrastive):
         samples = some(keys[0], pool, self.samples + 1)
         thetas, truth = model.latent.thetas(samples), some(keys[1], samples, count)
         trace = unroll(policy, model, self.flow, keys[2], model.latent.thetas(truth))
-        gain = partial(expected_gain, model.likelihood, model.traits.listed, key, thetas)
+        gain = partial(expected_gain, model.likelihood, model.traits.outcomes_or(0), key, thetas)
 
         def trial(before: Array, inputs: tuple[Array, Array]) -> tuple[Array, Any]:
             after = before + model.likelihood(thetas[:, None], *(x[..., None] for x in inputs))
@@ -114,7 +114,8 @@ class Enumerated(_Contrastive):
         model, samples = self.model, some(key, pool, self.samples + 1)
         thetas, branches = model.latent.thetas(samples)[:, None], self.outcomes.shape[1]
         states = jax.tree.map(lambda x: jnp.asarray(x)[None], policy.start(policy.trials))
-        each, history = jnp.zeros((1, self.samples + 1)), []
+        each = jnp.zeros((1, self.samples + 1))
+        history: list[tuple[Array, Array]] = []
         for _ in range(policy.trials):
             designs = jax.vmap(partial(next_design, policy, self.flow))(states)
             outcomes = jnp.tile(jnp.asarray(self.outcomes, float), len(designs))

@@ -1,6 +1,5 @@
 """Give a trained policy its instant estimates, and measure how well they are calibrated."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,11 +26,10 @@ _LEVELS = (0.5, 0.9)
 def with_estimator(policy: NetworkPolicy, model: Model, key: Array, rounds: int) -> NetworkPolicy:
     """The policy with an estimator, whose calibration on fresh participants is in its record."""
     prior_key, fit_key, test_key = random.split(key, 3)
-    thetas = jax.jit(model.latent.thetas)
-    blank = _blank(model, thetas, prior_key)
+    blank = _blank(model, prior_key)
 
     def cells(latents: np.ndarray) -> np.ndarray:
-        return _cells(blank, np.asarray(thetas(latents), float))
+        return _cells(blank, np.asarray(model.latent.compiled_thetas(latents), float))
 
     amortiser = Amortiser(
         policy, model, policy.scales, policy.trials, blank.outputs, _log_mass, cells
@@ -41,7 +39,7 @@ def with_estimator(policy: NetworkPolicy, model: Model, key: Array, rounds: int)
     return replace(policy, estimator=estimator, record=record)
 
 
-def _blank(model: Model, thetas: Callable[[np.ndarray], Array], key: Array) -> Estimator:
+def _blank(model: Model, key: Array) -> Estimator:
     """An estimator with the prior's quantiles and no weights."""
     example = jax.eval_shape(model.latent.to_model, np.zeros(model.latent.width))
     parameters = {n: Parameter(example[n].shape, example[n].dtype.kind == "i") for n in model.prior}
@@ -52,7 +50,7 @@ def _blank(model: Model, thetas: Callable[[np.ndarray], Array], key: Array) -> E
     stretches = np.maximum(1, np.abs(SCORES) / _DRAWN)
     quantiles = np.empty((len(half), len(SCORES)))
     for stretch in np.unique(stretches).tolist():
-        values = np.asarray(thetas(stretch * draws), float)
+        values = np.asarray(model.latent.compiled_thetas(stretch * draws), float)
         values, own = np.nan_to_num(values, posinf=1e38, neginf=-1e38), stretches == stretch
         quantiles[:, own] = np.quantile(values + noise, ndtr(SCORES[own] / stretch), 1).T
     return replace(blank, quantiles=np.sort(quantiles))

@@ -111,7 +111,7 @@ def unroll(
 
 def next_design(policy: NetworkPolicy, flow: Flow, state: State) -> Array:
     """What a session would show, with no exploring, where every field is ordered."""
-    picks = np.zeros(0, "int32")
+    picks = jnp.zeros(0, "int32")
     point = policy.network.place(policy.weights, state.memory.network, picks)
     return _shown(policy, state, _guard(policy, flow, point), picks, [])
 

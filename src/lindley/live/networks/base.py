@@ -39,7 +39,7 @@ class Offers(NamedTuple):
 
     @classmethod
     def sole(cls, point: Array, scale: float) -> "Offers":
-        return cls(point[None], np.float32([scale]), np.zeros(1, "float32"))
+        return cls(point[None], np.array([scale], "float32"), np.zeros(1, "float32"))
 
 
 class Network(ABC):
