@@ -340,6 +340,14 @@ def test_wording_is_pythons(tmp_path, question):
         assert found == [wording.question(design), wording.shown(design), labels]
 
 
+def test_a_narrow_range_far_from_zero_keeps_its_digits(tmp_path):
+    policy = random_policy({"x": Real(1e6, 1e6 + 1)}, parameters=None)
+    lindley.export(policy, tmp_path)
+    design, shown = {"x": 1e6 + 1 / 3}, {"x": 1000000.33333}
+    assert Wording(policy).shown(design) == shown
+    assert node(tmp_path, "return wording.shown(given);", design) == shown
+
+
 def test_any_text_is_a_name_a_label_or_a_cell(tmp_path):
     odd = ["__proto__", "constructor", "</script><!--", "a\u2028b", "=1+1", "`${x}`\\", "$&"]
     rows = [{"__proto__": n, "toString": text} for n, text in enumerate(odd)]

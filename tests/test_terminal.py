@@ -103,7 +103,10 @@ def test_a_run_takes_slips_and_resumes_by_the_participants_name(run, tmp_path):
     assert [trial.outcome for trial in found.trials] == [1, 0, 1]
     assert len((tmp_path / "a.csv").read_text("utf-8").splitlines()) == 4
     assert "complete already" in run(*arguments, typed="1\n")
-    with pytest.raises(lindley.SettingError, match="exists, and this is a new session"):
+    with pytest.raises(lindley.SettingError, match="exists, and is not this session's"):
+        run("discounting", "--participant", "b", "--csv", "a.csv", typed="1\n")
+    run("discounting", "--participant", "b", typed="1\n")
+    with pytest.raises(lindley.SettingError, match="exists, and is not this session's"):
         run("discounting", "--participant", "b", "--csv", "a.csv", typed="1\n")
 
 

@@ -20,6 +20,7 @@ from lindley.cli.options import (
     stopping_rule,
 )
 from lindley.live import atomic
+from lindley.live.log import read
 from lindley.live.outcomes import OutcomeSpace
 from lindley.live.wording import Wording
 
@@ -45,7 +46,7 @@ def run(
     wording, stop = Wording(chosen, question, answers), stopping_rule(stop_sd, least_trials)
     log = log or _log_name(policy, participant)
     if csv:
-        _require_table(csv, resuming=log.exists())
+        _require_table(csv, log)
     with lindley.Session(
         chosen, log=log, participant=participant, trials=trials, stop=stop
     ) as session:
@@ -65,12 +66,19 @@ def run(
         session.save_csv(csv)
 
 
-def _require_table(csv: Path, resuming: bool) -> None:
+def _require_table(csv: Path, log: Path) -> None:
     if csv.suffix.lower() != ".csv":
         raise lindley.SettingError(f"--csv names a table, so it must end in .csv, not {csv}.")
-    if csv.exists() and not resuming:
-        raise lindley.SettingError(f"{csv} exists, and this is a new session. Name another --csv.")
     atomic.require_writable(csv)
+    if csv.exists() and not (log.exists() and _comes_from(csv, log)):
+        raise lindley.SettingError(f"{csv} exists, and is not this session's. Name another --csv.")
+
+
+def _comes_from(csv: Path, log: Path) -> bool:
+    """Whether a table is empty, or holds the time of one of a log's trials."""
+    text, trials = csv.read_text("utf-8", "replace"), read(log).rows
+    times = (trial.recorded_at for trial in trials if trial.recorded_at)
+    return len(text.splitlines()) <= 1 or any(moment in text for moment in times)
 
 
 def _converse(session: lindley.Session, wording: Wording, outcomes: OutcomeSpace) -> None:

@@ -6,12 +6,13 @@ is looked up in a table of the design's values: nothing is ever evaluated.
 
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from lindley.errors import SettingError
-from lindley.live.fields import Field, Ordered, is_number
+from lindley.live.fields import Field, Ordered, Real, is_number
 from lindley.live.policy import Policy
 from lindley.live.table import cells
 
@@ -147,7 +148,10 @@ def _rounded(value: Any, field: Field, styles: list[str]) -> Any:
     decimals = [count for count in map(_decimals, styles) if count is not None]
     if styles and len(decimals) == len(styles):
         return round(value, max(decimals))
-    return value if field.gridded else float(f"{value:.{_DIGITS}g}")
+    if field.gridded or not isinstance(field, Real):
+        return value
+    size = min(abs(value), field.high - field.low)  # or a narrow range would collapse
+    return round(value, _DIGITS - 1 - Decimal(str(size)).adjusted())
 
 
 def _text(value: Any, style: str = "") -> str:

@@ -23,7 +23,8 @@ export function roundTo(x, decimals) {
   return decimals < 100 ? Number(fixed(x, decimals)) + 0 : x;
 }
 
-export const significant = (x, digits) => roundTo(x, digits - 1 - exponent(x));
+/** Rounded in the place that would leave `size` with so many digits. */
+export const significant = (x, digits, size = x) => roundTo(x, digits - 1 - exponent(size));
 
 /** How many decimals it takes to write a number. */
 export function decimalsOf(x) {

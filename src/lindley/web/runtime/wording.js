@@ -85,7 +85,8 @@ function rounded(value, field, styles) {
   if (isList(value)) return [...value].map((item) => rounded(item, field, styles));
   const decimals = styles.map(decimalsIn);
   if (styles.length && !decimals.includes(null)) return roundTo(value, Math.max(...decimals));
-  return field.gridded ? value : significant(value, DIGITS);
+  if (field.gridded) return value;
+  return significant(value, DIGITS, Math.min(Math.abs(value), field.high - field.low));
 }
 
 function text(value, style = "") {
