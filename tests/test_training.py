@@ -107,8 +107,8 @@ class Scripted:
 
     work, method = 1.0, SimpleNamespace(effort=1.0, may_stall=True)
 
-    def __init__(self):
-        self.starts, self.rates = 0, []
+    def __init__(self, rigid):
+        self.starts, self.rates, self.rigid = 0, [], rigid
 
     def fresh(self, generator):
         self.starts += 1
@@ -123,14 +123,14 @@ class Scripted:
             yield (position := Position((position.weights[0], position.weights[1] + 1), None))
 
 
-def scripted(script, steps=None, path=None, report=lambda *progress: None, effort=1):
+def scripted(script, steps=None, path=None, report=lambda *progress: None, effort=1, rigid=False):
 
     def validate(weights):
         noise = np.random.default_rng(np.array(weights)).standard_normal(256)
         return np.broadcast_to(script(*weights), 2)[:, None] + 0.1 * noise
 
     journal = Journal(path, {}, Position((0, 0), None))
-    run = Run(Scripted(), validate, steps, random.key(0), report, journal, effort)
+    run = Run(Scripted(rigid), validate, steps, random.key(0), report, journal, effort)
     return run, run.finish(np.random.default_rng(0)).position.weights
 
 
@@ -143,12 +143,20 @@ def test_a_stalled_start_is_replaced():
     assert run.curve[0]["action"].startswith("stalled")
 
 
-def test_the_best_of_five_starts_goes_on():
-    for lucky in (1, 3, 5):
+def test_the_best_of_three_starts_goes_on():
+    for lucky in (1, 2, 3):
         _, (start, _) = scripted(
             lambda start, steps, lucky=lucky: (steps > 0) * (12 + (start == lucky))
         )
         assert start == lucky
+
+
+@pytest.mark.parametrize(("rigid", "nats", "winner"), [(True, 4, 2), (False, 4, 1), (True, 2, 1)])
+def test_rigid_starts_race_on_a_smaller_task(rigid, nats, winner):
+    def script(start, steps):
+        return (steps > 0) * (nats + 0.1 * (start == 2))
+
+    assert scripted(script, rigid=rigid)[1][0] == winner
 
 
 def test_after_a_collapse_the_run_goes_back_and_slows_down():

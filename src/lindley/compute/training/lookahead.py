@@ -48,6 +48,7 @@ from lindley.live.network_policy import NetworkPolicy
 _DISCOUNT = 0.97
 _CAP = 1.0
 _DAMPING = 0.65  # of the gradient through the history, which grows noisier with every trial
+_TETHER = 0.5  # a design that teaches nothing at a bound has no slope to bring it back
 _NEIGHBOURS = 128
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
 _HEADS = 4
@@ -68,7 +69,7 @@ class Lookahead(Objective):
         self.outcomes = self.traits.outcomes_or(_DRAWS)
         self.pathwise = _pathwise(model)
         ahead = self.pathwise and not self.traits.ends
-        self.flow = Flow(_CAP, _DAMPING * ahead, ahead, _rough_coordinates(model))
+        self.flow = Flow(_CAP, _DAMPING * ahead, ahead, _rough_coordinates(model), _TETHER * ahead)
         self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(OPTIONS, field.count) for field in model.space.unordered)

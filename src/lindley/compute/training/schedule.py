@@ -29,6 +29,7 @@ _BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
 _RACE = 0.28  # the share of a run by which a poor start shows
 _STARTS, _TRIES = 3, 3  # the most that race, and the most in which to learn anything at all
 _INTRICATE = 10  # nats: a task with this much to learn has parts that a start can miss
+_PEAKED = 3  # nats: with this much, a rigid start can share its trials badly among peaks
 _RACING = 0.7  # the most that a race may take, as a share of the longest run
 _ROUND, _ROUNDS = 350, 35  # steps between validations after the race, and their most in a long run
 _SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
@@ -124,7 +125,7 @@ class Run:
         return length
 
     def _most_starts(self, length: int) -> float:
-        if self.steps or self._best.nats <= _INTRICATE:
+        if self.steps or self._best.nats <= (_PEAKED if self.learner.rigid else _INTRICATE):
             return 1
         return min(_STARTS * max(1, self.effort) ** 0.5, _RACING * self._most // length)
 

@@ -50,12 +50,14 @@ class Flow:
         through_history: The share of later designs' gradients that reaches an earlier trial.
         through_outcomes: They also pass through the outcomes.
         rough: The coordinates in which the model has no useful slope.
+        tether: The pull on a point, for each unit that it lies beyond its range.
     """
 
     cap: float | None = None
     through_history: float = 1.0
     through_outcomes: bool = True
     rough: tuple[int, ...] = ()
+    tether: float = 0.0
 
 
 def unroll(
@@ -172,21 +174,23 @@ def _shown(policy: NetworkPolicy, state: State, point: Array, picks: Array, logi
 
 
 def _guard(policy: NetworkPolicy, flow: Flow, point: Array) -> Array:
-    return _guarded(point, *(policy.scales.point(end) for end in policy.space.span), flow.cap)
+    return _guarded(point, *(policy.scales.point(end) for end in policy.space.span), flow)
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(3,))
-def _guarded(point: Array, low: Array, high: Array, cap: float | None) -> Array:
+def _guarded(point: Array, low: Array, high: Array, flow: Flow) -> Array:
     """The identity. Its gradient leads no further out of a range, and is no longer than the cap."""
     return point
 
 
-def _guarded_forward(point: Array, low: Array, high: Array, cap: float | None) -> Any:
-    return point, (point <= low, point >= high)
+def _guarded_forward(point: Array, low: Array, high: Array, flow: Flow) -> Any:
+    return point, (point <= low, point >= high, jnp.clip(point, low, high) - point)
 
 
-def _guarded_backward(cap: float | None, beyond: Any, gradient: Array) -> tuple[Any, ...]:
-    below, above = beyond
+def _guarded_backward(flow: Flow, beyond: Any, gradient: Array) -> tuple[Any, ...]:
+    (below, above, back), cap = beyond, flow.cap
+    if flow.tether:
+        gradient += (flow.tether * back).astype(gradient.dtype)
     gradient = jnp.where(jnp.where(gradient > 0, above, below), 0, gradient)
     if cap is not None:  # a gradient that overflowed is dropped
         length = jnp.sqrt((gradient * gradient).sum())
