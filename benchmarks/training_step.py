@@ -1,7 +1,7 @@
 """One step of the paper's method on location finding, against the same step written in PyTorch.
 
 The sizes are the paper's: 2,000 rollouts, 2,000 contrastive samples and 30 trials. Eager PyTorch
-needs about 10 GB. `torch.compile` needs a C++ compiler.
+needs about 10 GB. `torch.compile` needs a C++ compiler. Each library uses a GPU if it sees one.
 """
 
 import time
@@ -37,6 +37,7 @@ def pytorch(compiled: bool) -> tuple[float, float]:
     import torch
     from torch import nn
 
+    torch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")
     encoder = nn.Sequential(nn.Linear(3, 256), nn.ReLU(), nn.Linear(256, 16))
     emitter = nn.Linear(16, 2)
     optimiser = torch.optim.Adam([*encoder.parameters(), *emitter.parameters()], 5e-5)
@@ -62,8 +63,9 @@ def pytorch(compiled: bool) -> tuple[float, float]:
         optimiser.zero_grad()
         (-objective(*map(torch.randn, shapes))).backward()
         optimiser.step()
+        emitter.bias.sum().item()  # waits for a GPU
 
-    return first_and_later(step, 5 if compiled else 1)
+    return first_and_later(step, 5 if compiled or torch.cuda.is_available() else 1)
 
 
 if __name__ == "__main__":
@@ -73,5 +75,5 @@ if __name__ == "__main__":
     for name, run in runs.items():
         (first, step), peak = apart(*run)
         fastest = fastest or step
-        row = f"{first:.0f} s | {step:.2f} s | {step / fastest:.1f} | {peak:.1f} GB"
+        row = f"{first:.0f} s | {step:.3g} s | {step / fastest:.1f} | {peak:.1f} GB"
         print(f"| {name} | {row} |", flush=True)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import host
+import jax
 import numpy as np
 import pytest
 from helpers import linear
@@ -14,6 +15,7 @@ from helpers import linear
 import lindley
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
+on_cpu = pytest.mark.skipif(jax.default_backend() != "cpu", reason="It splits a CPU into devices.")
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +60,13 @@ def test_an_interrupted_run_resumes_to_the_same_policy(unbroken, tmp_path):
         assert path.read_bytes() == damaged
 
 
+@on_cpu
 def test_two_devices_give_one_devices_policy(unbroken, tmp_path):
     assert start(tmp_path, JAX_NUM_CPU_DEVICES="2").communicate() == ("", None)
     assert_same(lindley.load(tmp_path / "devices.lindley"), unbroken)
 
 
+@on_cpu
 @pytest.mark.skipif(sys.platform != "linux", reason="JAX joins CPU hosts on Linux")
 def test_two_hosts_give_one_hosts_policy_and_losing_one_leaves_a_checkpoint(unbroken, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as spare:

@@ -131,7 +131,7 @@ class Amortiser:
             rollouts = simulate(policy, self.model, self.trials, play_key, latents)
             return self.examples(moment_key, rollouts)
 
-        return jax.jit(play)
+        return compiled(play)
 
     def _loss(self, weights: Weights, examples: Examples, truths: Array) -> Array:
         log_density = jax.vmap(jax.vmap(self.log_density, (0, None)))

@@ -26,8 +26,13 @@ T = TypeVar("T")
 _LOST = "gloo|nccl|coordination service|UNAVAILABLE|DEADLINE_EXCEEDED"  # in JAX's errors
 
 
-compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
-"""`jax.jit` for an outermost, hot function. XLA would leave half of an AVX-512 register idle."""
+_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,  # or half of an AVX-512 register is idle
+    "xla_gpu_deterministic_ops": True,  # or sums and kernels vary, and one seed gives many results
+}
+
+compiled = partial(jax.jit, compiler_options=_OPTIONS)
+"""`jax.jit` for an outermost function that is hot, or that multiplies matrices."""
 
 
 @contextmanager
@@ -69,11 +74,12 @@ def gathered(arrays: Any) -> Any:
 class Shards:
     """Runs `function(*inputs, number)` for `count` numbers at once: one on each device.
 
-    A lone device runs two, whatever its cores, so that they do not change a result.
+    A lone CPU runs two, whatever its cores, so that they do not change a result.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.count, self._sharded = max(2, jax.device_count()), jax.device_count() > 1
+        self._sharded = jax.device_count() > 1
+        self.count = jax.device_count() if self._sharded or device_bytes() else 2
 
         def own(first: Any, *inputs: Any) -> list[Any]:
             results = lax.all_gather(function(*inputs, first + lax.axis_index("shards")), "shards")

@@ -16,6 +16,7 @@ from jax.nn import log_softmax
 from lindley.compute.amortise import Amortiser
 from lindley.compute.bounds.base import Free, moving_of
 from lindley.compute.bounds.proposals import Proposal, Proposing, coupled
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model
 from lindley.compute.online import Online
 from lindley.compute.simulate import Rollouts
@@ -70,7 +71,7 @@ def _log_density(outputs: Array, truth: Array) -> Array:
     return _proposal(len(truth), outputs).log_density(truth[:, None])[0]
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(compiled, static_argnums=(0, 1))
 def _read(size: int, amortiser: Amortiser, weights: Weights, rollouts: Rollouts) -> Proposal:
     outputs = amortiser.read(weights, amortiser.examples(random.key(0), rollouts))[:, 0]
     return jax.vmap(partial(_proposal, size))(outputs)

@@ -12,6 +12,7 @@ from jax.nn import log_sigmoid, log_softmax, logsumexp, sigmoid, softmax
 from scipy.special import ndtr
 
 from lindley.compute.amortise import Amortiser, Examples
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model
 from lindley.live.estimator import SCORES, Estimator, Parameter, mixtures
 from lindley.live.network_policy import NetworkPolicy
@@ -68,7 +69,7 @@ def _cells(estimator: Estimator, values: np.ndarray) -> np.ndarray:
 def _calibration(amortiser: Amortiser, estimator: Estimator, key: Array) -> dict[str, Any]:
     examples, truths = amortiser.simulate(key, 0.0)
     lots = np.random.default_rng(1).random(truths[:, 0].shape)
-    ranks = jax.jit(partial(_ranks, amortiser))(estimator.weights, examples, truths, lots)
+    ranks = compiled(partial(_ranks, amortiser))(estimator.weights, examples, truths, lots)
     gaps = np.abs(np.asarray(ranks) - 0.5)
     covered = {f"{x:.0%}": estimator.named((gaps < x / 2).mean(0).round(3)) for x in _LEVELS}
     return {

@@ -11,7 +11,7 @@ import optax
 from jax import Array, random
 
 from lindley.compute.bounds.base import own_likelihood
-from lindley.compute.devices import Shards
+from lindley.compute.devices import Shards, compiled
 from lindley.compute.model import Model
 from lindley.compute.panel import require_finite
 from lindley.compute.training.methods import Method
@@ -51,7 +51,7 @@ class Learner:
             {role: method.optimiser(model, role) for role in roles.values()}, roles
         )
         self._optimiser = optax.chain(optax.clip_by_global_norm(1.0), by_role)
-        self._shards, self._update = Shards(self._shard_gradient), jax.jit(self._apply)
+        self._shards, self._update = Shards(self._shard_gradient), compiled(self._apply)
         self._rollouts = method.rollouts(trials, self._shards.count, self._rollout_bytes)
         self.batch = self._rollouts * self._shards.count
         self._begin = jax.jit(self._optimiser.init)

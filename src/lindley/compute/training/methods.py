@@ -17,7 +17,7 @@ from lindley.live.fields import Integer
 from lindley.live.networks import Anchored, Fixed, Pooled
 from lindley.live.networks.base import Network
 
-_WIDEST = 8  # an accelerator's shard, against a CPU's
+_WIDEST = 16  # an accelerator's shard, against a CPU's
 _DECAY = 0.25  # of the matrices
 _LONG = 50  # trials, past which half a batch holds enough of them
 

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
 
+from lindley.compute.devices import device_bytes
 from lindley.compute.disturbed import Disturbed
 from lindley.compute.model import Model
 from lindley.compute.noise import quick
@@ -19,7 +20,9 @@ from lindley.live.policy import State
 
 OPTIONS = 8
 USED_UP = -1e9  # the logit of an option that has met the cap on repeats
-_CACHED = 512  # rollouts, past which working a trial out again is quicker than storing it
+# Rollouts, past which a trial is worked out again and not stored: for a CPU's caches, and for an
+# accelerator's memory.
+_CACHED, _STORED = 512, 4096
 
 
 class Options(NamedTuple):
@@ -100,7 +103,8 @@ def unroll(
             trace = Trace(for_model, outcome, point, scale, picks, offers, options)
             return policy.observe(state, *seen), trace
 
-        step = jax.checkpoint(trial, prevent_cse=False) if thetas.shape[1] > _CACHED else trial
+        stored = thetas.shape[1] <= (_STORED if device_bytes() else _CACHED)
+        step = trial if stored else jax.checkpoint(trial, prevent_cse=False)
         return run_trials(policy, policy.trials, step, (keys, jitters))
 
     (key, jitter_key), batch = random.split(key), (thetas.shape[1], policy.trials)
