@@ -95,7 +95,7 @@ def test_a_list_of_designs_is_shown_as_given_or_its_fault_is_named():
         "Design 2, .* nearest that can be shown is {'level': 3.0}": [{"level": 0}, {"level": 4}],
         r"Design 1: .* fields \['level'\]": [{"lvl": 0}],
         "list of dicts": [0.5],
-        "trials must be": [],
+        "number of designs must be": [],
     }
     for message, faulty in faults.items():
         with pytest.raises(lindley.SettingError, match=message):
