@@ -7,11 +7,13 @@ import numpy as np
 Array: TypeAlias = Any
 """A NumPy or JAX array."""
 
+_NUMPY = (np.ndarray, np.generic)
+
 
 def namespace(*arrays: Array) -> Any:
     """`jax.numpy` if any of the arrays is JAX's, and otherwise `numpy`."""
     for array in arrays:
-        if not isinstance(array, np.ndarray | np.generic):
+        if not isinstance(array, _NUMPY):
             return array.__array_namespace__()
     return np
 
@@ -21,7 +23,9 @@ def sigmoid(x: Array) -> Array:
 
 
 def swish(x: Array) -> Array:
-    return x * sigmoid(x)
+    """x × sigmoid(x), in fewer operations."""
+    half = 0.5 * x
+    return half + half * namespace(x).tanh(half)
 
 
 def relu(x: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -89,8 +90,9 @@ def plan_layers(name: str, sizes: Sequence[int], last_gain: float = 1.0) -> dict
     plans = {}
     for i, (inputs, outputs) in enumerate(pairwise(sizes)):
         gain = last_gain if i == len(sizes) - 2 else 1.0
-        plans[f"{name}.{i}.matrix"] = Plan((inputs, outputs), "matrix", gain / inputs**0.5)
-        plans[f"{name}.{i}.bias"] = Plan((outputs,))
+        matrix, bias = _names(name, i)
+        plans[matrix] = Plan((inputs, outputs), "matrix", gain / inputs**0.5)
+        plans[bias] = Plan((outputs,))
     return plans
 
 
@@ -115,9 +117,14 @@ def residual_layers(weights: Weights, name: str, x: Array) -> Array:
 
 def _stack(weights: Weights, name: str) -> Iterator[tuple[Array, Array]]:
     i = 0
-    while (matrix := weights.get(f"{name}.{i}.matrix")) is not None:
-        yield matrix, weights[f"{name}.{i}.bias"]
+    while (names := _names(name, i))[0] in weights:
+        yield weights[names[0]], weights[names[1]]
         i += 1
+
+
+@cache
+def _names(stack: str, layer: int) -> tuple[str, str]:
+    return f"{stack}.{layer}.matrix", f"{stack}.{layer}.bias"
 
 
 def row(table: Array, index: Array) -> Array:
