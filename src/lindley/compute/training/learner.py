@@ -41,9 +41,9 @@ class Learner:
         self.model, self.method = model, method
         self.objective = method.objective(model, trials)
         network, outcomes = method.network(model), model.traits.outcome_space
-        self.blank = NetworkPolicy(model.space, outcomes, trials, network, model.survey.scales, {})
+        self.blank = NetworkPolicy(model.space, outcomes, trials, network, method.scales(model), {})
         try:
-            self.plans = network.blueprint(self.blank.layout)
+            self.plans = method.plans(network, self.blank.layout)
         except ValueError as error:
             raise SettingError(f"The network does not suit this model: {error}.") from error
         roles = {name: plan.role for name, plan in self.plans.items()}

@@ -1,7 +1,7 @@
 """The training methods: a network, an objective and an optimiser that go together."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import optax
@@ -15,10 +15,12 @@ from lindley.compute.training.objective import Objective
 from lindley.errors import SettingError
 from lindley.live.fields import Integer
 from lindley.live.networks import Anchored, Fixed, Pooled
-from lindley.live.networks.base import Network
+from lindley.live.networks.base import Layout, Network, Plan
+from lindley.live.scales import Scales
 
 _WIDEST = 16  # an accelerator's shard, against a CPU's
 _DECAY = 0.25  # of the matrices
+_UNFITTED = 0, 1, 0, 0.75, 1e3  # scales under which both views of an outcome are nearly itself
 _LONG = 50  # trials, past which half a batch holds enough of them
 
 
@@ -39,6 +41,12 @@ class Method(ABC):
 
     @abstractmethod
     def network(self, model: Model) -> Network: ...
+
+    def scales(self, model: Model) -> Scales:
+        return model.survey.scales
+
+    def plans(self, network: Network, layout: Layout) -> dict[str, Plan]:
+        return network.blueprint(layout)
 
     def objective(self, model: Model, trials: int) -> Objective:
         return Lookahead(model)
@@ -101,6 +109,8 @@ class Paper(Method):
         rate: The peak learning rate.
         muon: Train the matrices with Muon. The paper uses Adam throughout.
         cap: The longest gradient that one design of a rollout may get. The paper has none.
+        raw: Start the weights as PyTorch does, and fit no scales to the model, as in the paper.
+            Designs and outcomes must then be of order one.
     """
 
     gradient: str = "auto"
@@ -110,6 +120,7 @@ class Paper(Method):
     rate: float = 1e-3
     muon: bool = False
     cap: float | None = None
+    raw: bool = False
     name = "paper"
 
     def __post_init__(self) -> None:
@@ -125,6 +136,19 @@ class Paper(Method):
     def network(self, model: Model) -> Network:
         space = model.traits.outcome_space
         return self.encoder or Pooled(two_heads=space.binary and space.size == 1)
+
+    def scales(self, model: Model) -> Scales:
+        fitted = super().scales(model)
+        return Scales(*map(np.full_like, astuple(fitted), _UNFITTED)) if self.raw else fitted
+
+    def plans(self, network: Network, layout: Layout) -> dict[str, Plan]:
+        plans = super().plans(network, layout)
+        if not self.raw:
+            return plans
+        inputs = {name: plans[name.replace("bias", "matrix")].shape[0] for name in plans}
+        return {
+            name: plan._replace(gain=(3 * inputs[name]) ** -0.5) for name, plan in plans.items()
+        }
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         return _muon() if self.muon and role == "matrix" else super().optimiser(model, role)
