@@ -11,8 +11,9 @@ from jax import random
 
 import lindley
 from lindley.compute.training.journal import Journal
-from lindley.compute.training.learner import Position
+from lindley.compute.training.learner import Learner, Position
 from lindley.compute.training.schedule import Run
+from lindley.live.network_policy import read_trial
 
 
 def test_a_seed_fixes_the_policy_and_it_bisects():
@@ -25,6 +26,20 @@ def test_a_seed_fixes_the_policy_and_it_bisects():
     yes, no = ([design["level"] for design in play(first, [y] * 3)] for y in (1, 0))
     assert abs(yes[0]) < 0.3
     assert yes[2] < yes[1] < yes[0] == no[0] < no[1] < no[2]
+
+
+def test_raw_inputs_are_the_models_own_and_first_weights_have_pytorchs_spread():
+    model, method = lindley.models.location_finding(), lindley.Paper(raw=True)
+    learner = Learner(model, 30, method)
+    point, _, (coarse, fine) = read_trial(
+        learner.blank, learner.blank.scales, np.array([0.3, -2.0]), np.array([1.5])
+    )
+    np.testing.assert_allclose([*point, fine], [0.3, -2.0, 1.0], rtol=1e-5)
+    assert 1.2 < coarse < 1.5
+    weights = learner.fresh(np.random.default_rng(0)).weights
+    for name, inputs in {"encode.0.bias": 4, "encode.1.matrix": 256}.items():
+        uniform, error = (3 * inputs) ** -0.5, (2 * weights[name].size) ** -0.5
+        assert np.std(weights[name]) == pytest.approx(uniform, rel=4 * error)
 
 
 @pytest.mark.parametrize("method", ["fixed", lindley.Paper(samples=128, batch=64, rate=3e-3)])
