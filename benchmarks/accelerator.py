@@ -35,7 +35,8 @@ def measure(name: str, on_cpu: bool) -> tuple[Any, np.ndarray, np.ndarray]:
     score = lindley.evaluate(lindley.load(name), model, rollouts=ROLLOUTS, progress=False)
     with model.precision():
         learner = Learner(model, model.trials, Default())
-        start, pool = learner.fresh(np.random.default_rng(0)), model.latent.sample(key, 4096)
+        start = learner.fresh(np.random.default_rng(0))
+        pool = jax.device_put(model.latent.sample(key, 4096))
 
         def surrogate(weights: Any) -> Any:
             return learner.objective.surrogate(learner.policy(weights), key, pool, 64, 0.0)[0]
