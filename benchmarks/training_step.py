@@ -1,7 +1,7 @@
 """One step of the paper's method on location finding, against the same step written in PyTorch.
 
 The sizes are the paper's: 2,000 rollouts, 2,000 contrastive samples and 30 trials. Eager PyTorch
-needs about 10 GB. `torch.compile` needs a C++ compiler. Each library uses a GPU if it sees one.
+needs about 7 GB. `torch.compile` needs a C++ compiler. Each library uses a GPU if it sees one.
 """
 
 import time

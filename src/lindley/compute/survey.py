@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax, random
 
+from lindley.compute.devices import compiled
 from lindley.compute.gain import expected_gain
 from lindley.compute.traits import PROBES, Probe, probe, random_designs
 from lindley.live.scales import Scales, warp
@@ -94,7 +95,7 @@ def _wide_guesses(model: "Model", thetas: np.ndarray, generator: np.random.Gener
     return space.coordinates(values)
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(compiled, static_argnums=0)
 def _first_gains(model: "Model", thetas: Array, designs: Array) -> Array:
     even = jnp.full(_PARTICLES, -np.log(_PARTICLES))
     outcomes = model.traits.outcomes_or(32)

@@ -17,6 +17,7 @@ from jax.scipy.stats import logistic
 
 from lindley.compute.bounds.base import Count, Estimator, Free, moving_of, own_likelihood, weigh
 from lindley.compute.bounds.contrastive import bounds_from
+from lindley.compute.devices import compiled
 from lindley.compute.model import Model
 from lindley.compute.simulate import Rollouts
 
@@ -87,7 +88,7 @@ def _log_ratios(model: Model, free: Free, proposals: Proposal, latents: Array) -
     return prior - jax.vmap(Proposal.log_density, (0, 1))(proposals, latents[moving])
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(compiled, static_argnums=(0, 1))
 def _block(
     model: Model,
     free: Free,

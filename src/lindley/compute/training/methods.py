@@ -20,7 +20,8 @@ from lindley.live.scales import Scales
 
 _WIDEST = 16  # an accelerator's shard, against a CPU's
 _DECAY = 0.25  # of the matrices
-_UNFITTED = 0, 1, 0, 0.75, 1e3  # scales under which both views of an outcome are nearly itself
+# Scales that leave a design alone, and under which an outcome's fine view is linear in it.
+_UNFITTED = 0, 1, 0, 0.75, 1e3
 _LONG = 50  # trials, past which half a batch holds enough of them
 
 
@@ -57,7 +58,8 @@ class Method(ABC):
     def rollouts(self, trials: int, shards: int, each_bytes: float) -> int:
         """How many a shard takes. More devices, and accelerators, make steps less noisy."""
         half = self.batch_for(trials) // 2
-        return half * int(np.clip(device_bytes() / 4 // (each_bytes * half), 1, _WIDEST))
+        fitting = device_bytes() / 4 // (each_bytes * half)
+        return half * int(np.clip(fitting, 2 if shards == 1 else 1, _WIDEST))
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         """For the weights with some role, at a learning rate of one."""
@@ -109,7 +111,7 @@ class Paper(Method):
         rate: The peak learning rate.
         muon: Train the matrices with Muon. The paper uses Adam throughout.
         cap: The longest gradient that one design of a rollout may get. The paper has none.
-        raw: Start the weights as PyTorch does, and fit no scales to the model, as in the paper.
+        raw: Give the first weights PyTorch's spread, and fit no scales, as the paper fits none.
             Designs and outcomes must then be of order one.
     """
 
