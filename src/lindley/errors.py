@@ -51,6 +51,6 @@ def needing_compute() -> Iterator[None]:
             raise
         raise LindleyError(
             f"Models, training, scoring and fitting need {missing}, which is not installed. For "
-            "those, install lindley under Python 3.11 or newer, and not on an Intel Mac. Policies "
+            "those, install lindley under Python 3.12 or newer, and not on an Intel Mac. Policies "
             "load, run and export without it."
         ) from error

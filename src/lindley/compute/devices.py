@@ -44,7 +44,7 @@ def precision(double: bool) -> Iterator[None]:
 
 def in_parallel(function: Callable[..., T], *arguments: Iterable[Any]) -> Iterable[T]:
     """Like `map`, on all of this host. XLA runs small arrays on one core, so threads pay."""
-    double = bool(jax.config.jax_enable_x64)  # type: ignore[attr-defined]
+    double = bool(jax.config.jax_enable_x64)
     devices = jax.local_devices() if jax.local_device_count() > 1 else [None]
 
     def run(device: Any, *values: Any) -> T:

@@ -97,7 +97,7 @@ def draw(distribution: Any, key: Array) -> Array:
         return _draw_binomial(key, base.total_count, lax.stop_gradient(base.probs), shape)
     if type(base) in (dist.MultinomialProbs, dist.MultinomialLogits):
         count, shares = lax.stop_gradient((jnp.asarray(base.total_count, float), base.probs))
-        return random.multinomial(key, count, shares, shape=shape)
+        return random.multinomial(key, count, jnp.broadcast_to(shares, shape))
     if type(base) is dist.Poisson:
         return _draw_poisson(key, jnp.broadcast_to(lax.stop_gradient(base.rate), shape))
     if _is_truncated_normal(base):

@@ -73,7 +73,7 @@ def require_defined(model: Model, history: History, thetas: np.ndarray) -> None:
     """Raise if a trial has no likelihood under one of these thetas (width, count)."""
     most = 1e-2 if model.traits.outcome_space.discrete else np.finfo(np.float32).max
     for first, terms in _terms(model, history, thetas):
-        for trial, probe in np.argwhere(~(terms <= most))[:1]:
+        for trial, probe in np.argwhere(~(terms <= most))[:1].tolist():
             fault = "NaN" if np.isnan(terms[trial, probe]) else "too large to be a probability"
             theta = model.latent.to_model(_probes(thetas)[:, probe].astype(float).round(4))
             raise DataError(

@@ -58,7 +58,7 @@ class Panel:
 
 def require_finite(model: Model, rollouts: Rollouts, log_likelihoods: Array) -> None:
     """Raise if a trial's own log likelihood (trials, rollouts) is not finite."""
-    broken = np.argwhere(~np.isfinite(log_likelihoods))
+    broken = np.argwhere(~np.isfinite(np.asarray(log_likelihoods)))
     if len(broken):
         trial, rollout = broken[0]
         theta = model.latent.thetas(rollouts.latents[:, rollout])

@@ -103,8 +103,8 @@ def _measure(
     panel = Panel(truth, trials, rollouts, random.key(seed))
     groups = list(panel.play(policy))
     estimator = tight_estimator(panel, groups)
-    lengths = np.linspace(0, trials, 1 + (trials if trials <= _EVERY_TRIAL else 12))[1:]
-    lengths = lengths.round().astype(int)
+    marks = trials if trials <= _EVERY_TRIAL else 12
+    lengths = np.linspace(0, trials, 1 + marks)[1:].round().astype(int)
     gains = [panel.gains(replace(estimator, trials=length), groups) for length in lengths.tolist()]
     errors, covered = track(model, truth, random.fold_in(random.key(seed), 2**31 + 3), groups)
     return Result(
