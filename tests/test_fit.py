@@ -1,6 +1,7 @@
 """`lindley fit`, run as a user would."""
 
 import csv
+import sys
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,12 @@ def test_each_participant_gets_their_own_posterior(command):
     printed = command(LINE).splitlines()[2].split()
     assert printed[:3] == ["007", "2", "rest[0]"]
     assert float(printed[3]) == pytest.approx(1.5 / 1.01, abs=0.015)
+
+
+def test_a_name_that_the_terminal_cannot_show_is_printed_escaped(command):
+    Path("data.csv").write_text(TABLE.replace("007", "Zoë"), "utf-8")
+    sys.stdout.reconfigure(encoding="ascii")
+    assert "Zo\\xeb" in command(LINE)
 
 
 def test_slips_are_refused_and_cost_no_data(command):

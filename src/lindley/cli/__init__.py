@@ -1,5 +1,6 @@
 """The `lindley` command. JAX is imported only once a command needs it."""
 
+import io
 import sys
 import warnings
 from pathlib import Path
@@ -149,6 +150,8 @@ app.command()(export)
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's text may not fit its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with needing_compute():
             app(prog_name="lindley")
