@@ -11,9 +11,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import quality_models
-from timing import first_and_later
+from timing import seconds
 
 import lindley
+from lindley.compute.devices import compiled
 
 ROLLOUTS, THETAS, TRIALS = 64, 4096, 30
 
@@ -46,10 +47,15 @@ def by_hand(term: Callable[..., Any], unroll: int, thetas: Any, designs: Any, ou
     return jax.lax.scan(add, jnp.zeros((ROLLOUTS, THETAS)), blocks)[0]
 
 
-def nanoseconds(function: Callable[..., Any], *arrays: Any) -> tuple[float, np.ndarray]:
-    run = partial(jax.jit(function), *map(jnp.asarray, arrays))
-    later = first_and_later(lambda: run().block_until_ready(), 20)[1]
-    return 1e9 * later / (ROLLOUTS * THETAS * TRIALS), np.asarray(run())
+def nanoseconds(functions: list[Callable[..., Any]], *arrays: Any) -> np.ndarray:
+    """Each one's best time for a term. They take turns, so a slow spell falls on all alike."""
+    runs = [partial(compiled(function), *map(jnp.asarray, arrays)) for function in functions]
+    first, *others = (np.asarray(run()) for run in runs)
+    assert all(np.median(np.abs(first / other - 1)) < 1e-4 for other in others)
+    times = [
+        [seconds(lambda run=run: run().block_until_ready()) for run in runs] for _ in range(50)
+    ]
+    return 1e9 * np.min(times, 0) / (ROLLOUTS * THETAS * TRIALS)
 
 
 if __name__ == "__main__":
@@ -66,8 +72,7 @@ if __name__ == "__main__":
             for x in (trials.designs, trials.outcomes)
         ]
         arrays = trials.thetas.T[:, None, :THETAS], *histories
-        plain, ours = nanoseconds(model.likelihood.total, *arrays)
-        hands = [nanoseconds(partial(by_hand, term, n), *arrays) for n in (1, 3, 10)]
-        best, theirs = min(hands, key=lambda hand: hand[0])
-        assert np.median(np.abs(ours / theirs - 1)) < 1e-4
+        hands = [partial(by_hand, term, unroll) for unroll in (1, 3, 10)]
+        plain, *theirs = nanoseconds([model.likelihood.total, *hands], *arrays)
+        best = min(theirs)
         print(f"| {term.__name__} | {plain:.2f} | {best:.2f} | {plain / best:.2f} |", flush=True)
