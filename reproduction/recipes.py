@@ -14,8 +14,8 @@ _NARROW = Pooled(128, 16, encoder_layers=2, emitter_layers=2, softplus=True)
 
 
 def location_finding(seed: int = 0) -> Recipe:
-    method = Paper("pathwise", _SHALLOW, samples=2000, batch=512, rate=2e-4, cap=1, raw=True)
-    return Recipe(f"location-finding-dad-{seed}", LOCATION, method, 16_000, seed)
+    method = Paper("pathwise", _SHALLOW, samples=2000, batch=1024, rate=2e-4, cap=1, raw=True)
+    return Recipe(f"location-finding-dad-{seed}", LOCATION, method, 20_000, seed)
 
 
 def discounting() -> Recipe:
