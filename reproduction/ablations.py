@@ -19,7 +19,7 @@ _GRADIENTS = {
     "score": "4.037 / 4.058 ± 0.013",
     "stepwise": "",
 }
-_SEEDS, _SEED_STEPS = 3, 2000
+_SEEDS, _SEED_STEPS = 3, 800
 _HORIZONS = 25, 30, 35
 _DRAWN = 20  # rollouts in a picture of designs
 
