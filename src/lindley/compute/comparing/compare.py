@@ -23,6 +23,7 @@ from lindley.live.session import Session
 from lindley.progress import Report, reporting
 
 _EVERY_TRIAL = 20  # a longer experiment has its information measured at a dozen lengths
+_LEAST_SHARE = 0.25  # of the samples: a shorter history holds less, so fewer bracket it as well
 _TIMED = 3  # sessions
 
 
@@ -105,7 +106,10 @@ def _measure(
     estimator = tight_estimator(panel, groups)
     marks = trials if trials <= _EVERY_TRIAL else 12
     lengths = np.linspace(0, trials, 1 + marks)[1:].round().astype(int)
-    gains = [panel.gains(replace(estimator, trials=length), groups) for length in lengths.tolist()]
+    gains = []
+    for length in lengths.tolist():
+        samples = round(estimator.samples * max(_LEAST_SHARE, length / trials))
+        gains.append(panel.gains(replace(estimator, samples=samples, trials=length), groups))
     errors, covered = track(model, truth, random.fold_in(random.key(seed), 2**31 + 3), groups)
     return Result(
         lengths,
