@@ -82,7 +82,7 @@ def test_the_default_gradient_is_the_slope_of_the_closed_form(recast, targets):
     designs, scales = np.array([[0.6, 0.3], [0.5, -0.2], [0.1, 0.7]]), model.survey.scales
     policy = untrained(model, 3, Fixed())
     policy.weights["points"] = scales.point(designs)
-    objective = Lookahead(model)
+    objective = Lookahead(model, policy.network)
     objective.flow = dataclasses.replace(objective.flow, cap=None)
     slope, error = mean_gradient(objective, policy, "points")
     truth = np.zeros_like(designs)

@@ -11,12 +11,13 @@ from scipy import special, stats
 
 import lindley
 from lindley.compute.training.lookahead import Lookahead
-from lindley.live.networks import Fixed
+from lindley.live.networks import Anchored, Fixed
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
 THETAS = stats.norm.ppf((np.arange(1000) + 0.5) / 1000)[:, None]
 COUNTS = np.arange(400)[None, :]
+WIDE = Anchored(2, 1, hidden=2, depth=1, wide=1)  # with no weights, it shows its itinerary
 
 
 def binned(distribution, edges):
@@ -54,14 +55,19 @@ def model_of(family, field=None):
     return lindley.Model({"a": dist.Normal()}, design, lambda t, d: family(t["a"], d["x"]))
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_the_default_slope_is_that_of_the_information(name):
+@pytest.mark.parametrize(
+    ("name", "network"),
+    [*((name, Fixed()) for name in CASES), ("poisson", WIDE), ("time-out", WIDE)],
+)
+def test_the_default_slope_is_that_of_the_information(name, network):
     family, table = CASES[name]
     model = model_of(lambda a, x: family(a * x))
-    policy, objective = untrained(model, 1, Fixed()), Lookahead(model)
-    policy.weights["points"] = model.survey.scales.point(np.array([[0.6]]))
+    policy, objective = untrained(model, 1, network), Lookahead(model, network)
+    points = "itinerary" if network.adaptive else "points"
+    policy.weights.update({key: 0 * array for key, array in policy.weights.items()})
+    policy.weights[points] = model.survey.scales.point(np.array([[0.6]]))
     objective.flow = dataclasses.replace(objective.flow, cap=None)
-    slope, error = mean_gradient(objective, policy, "points")
+    slope, error = mean_gradient(objective, policy, points)
     truth = (information(table(0.601 * THETAS)) - information(table(0.599 * THETAS))) / 0.002
     truth *= model.survey.scales.design_spread[0]
     assert abs(slope - truth) < 4 * error + 0.03 * truth
@@ -76,7 +82,7 @@ def test_a_total_set_by_the_design_is_drawn_right_and_searched_by_nudges():
     score = lindley.evaluate(listed(model, [[5]]), model, estimator="quadrature", rollouts=4096)
     truth = information(stats.binom.pmf(COUNTS, 5, special.expit(THETAS)))
     assert score.lower == pytest.approx(truth, abs=4 * score.error)
-    assert Lookahead(model).flow.rough == (0,)
+    assert Lookahead(model, Fixed()).flow.rough == (0,)
 
 
 def test_a_support_that_moves_with_theta_passes_the_check():

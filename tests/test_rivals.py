@@ -1,20 +1,24 @@
 """What rival designs teach, under gains that are given outright."""
 
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from helpers import assert_within, threshold, untrained
 from jax import random
 
 from lindley.compute.training.neighbours import condensed
-from lindley.compute.training.rivals import among_heads
-from lindley.compute.training.unroll import Trace
+from lindley.compute.training.rivals import among_heads, with_scouts
+from lindley.compute.training.unroll import Flow, Trace, unroll
+from lindley.live.networks import Anchored
 from lindley.live.networks.base import Offers
 
 ROLLOUTS = 512
 
 
-def lesson(points, logits, gain):
+def lesson(points, logits, gain, scouts=True):
     """The slopes in the points and logits of a single trial's heads."""
     policy = untrained(threshold(), 1)
 
@@ -26,7 +30,9 @@ def lesson(points, logits, gain):
         )
         shown, picks = offers.points[:, 0], jnp.zeros((1, 0, ROLLOUTS), int)
         trace = Trace(shown, shown, shown, scales[:, 0], picks, offers, [])
-        contest = among_heads(policy, random.key(0), trace)
+        contest = (
+            with_scouts(policy, random.key(0), trace) if scouts else among_heads(policy, trace)
+        )
         rivals = (
             contest.designs[:, :, 0] - policy.scales.design_centre[0]
         ) / policy.scales.design_spread[0]
@@ -41,10 +47,37 @@ def test_scouts_draw_an_idle_head_to_a_higher_peak_and_leave_the_busy_one():
     assert slopes[1] < -0.1
 
 
-def test_a_head_that_is_never_chosen_revives_once_it_is_the_best():
-    slopes, urges = lesson([0.0, 1.0], [20.0, -20.0], lambda x: 1 - (x - 1) ** 2 / 2)
-    assert urges[1] > 0.1 > -0.1 > urges[0]
+@pytest.mark.parametrize("scouts", [True, False])
+def test_a_head_that_is_never_chosen_revives_once_it_is_the_best(scouts):
+    slopes, urges = lesson([0.0, 1.0], [20.0, -20.0], lambda x: 1 - (x - 1) ** 2 / 2, scouts)
+    assert urges[1] > 0.01 > -0.01 > urges[0]
     np.testing.assert_allclose(slopes, 0, atol=1e-4)
+
+
+def test_a_wide_head_stays_out_when_the_anchors_zoom_in():
+    policy = untrained(threshold(), 1, Anchored(16, 3, heads=2, wide=1))
+    network, weights, picks = policy.network, policy.weights, np.zeros(0, int)
+    start = network.start(weights)
+    zoomed = start._replace(anchors=0 * start.anchors + 5, log_scales=start.log_scales - 6)
+    before, after = (network.offer(weights, memory, picks) for memory in (start, zoomed))
+    assert after.points[0] == before.points[0]
+    assert after.points[1] == pytest.approx(5, abs=0.01)
+    assert after.scales == pytest.approx([1, np.exp(-6)], 1e-4)
+
+
+def test_the_cap_on_a_slope_grows_as_a_policy_zooms_in():
+    model, flow = threshold(), Flow(cap=0.1, through_history=0, slack=0.5)
+    policy = untrained(model, 3)
+
+    def steep(itinerary):
+        own = dataclasses.replace(policy, weights={**policy.weights, "itinerary": itinerary})
+        trace = unroll(own, model, flow, random.key(0), jnp.zeros((1, 1)))
+        return 1e3 * trace.points.sum(), trace.scales
+
+    slopes, scales = jax.jit(jax.grad(steep, has_aux=True))(policy.weights["itinerary"])
+    assert scales[-1] < 0.9
+    # The itinerary moves a point by its length scale.
+    np.testing.assert_allclose(slopes, scales * 0.1 / np.sqrt(scales), 1e-4)
 
 
 def test_condensed_neighbours_keep_the_posteriors_mean():

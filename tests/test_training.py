@@ -122,8 +122,8 @@ class Scripted:
 
     work, method = 1.0, SimpleNamespace(effort=1.0, may_stall=True)
 
-    def __init__(self, rigid):
-        self.starts, self.rates, self.rigid = 0, [], rigid
+    def __init__(self):
+        self.starts, self.rates = 0, []
 
     def fresh(self, generator):
         self.starts += 1
@@ -138,14 +138,14 @@ class Scripted:
             yield (position := Position((position.weights[0], position.weights[1] + 1), None))
 
 
-def scripted(script, steps=None, path=None, report=lambda *progress: None, effort=1, rigid=False):
+def scripted(script, steps=None, path=None, report=lambda *progress: None, effort=1):
 
     def validate(weights):
         noise = np.random.default_rng(np.array(weights)).standard_normal(256)
         return np.broadcast_to(script(*weights), 2)[:, None] + 0.1 * noise
 
     journal = Journal(path, {}, Position((0, 0), None))
-    run = Run(Scripted(rigid), validate, steps, random.key(0), report, journal, effort)
+    run = Run(Scripted(), validate, steps, random.key(0), report, journal, effort)
     return run, run.finish(np.random.default_rng(0)).position.weights
 
 
@@ -158,20 +158,9 @@ def test_a_stalled_start_is_replaced():
     assert run.curve[0]["action"].startswith("stalled")
 
 
-def test_the_best_of_three_starts_goes_on():
-    for lucky in (1, 2, 3):
-        _, (start, _) = scripted(
-            lambda start, steps, lucky=lucky: (steps > 0) * (12 + (start == lucky))
-        )
-        assert start == lucky
-
-
-@pytest.mark.parametrize(("rigid", "nats", "winner"), [(True, 4, 2), (False, 4, 1), (True, 2, 1)])
-def test_rigid_starts_race_on_a_smaller_task(rigid, nats, winner):
-    def script(start, steps):
-        return (steps > 0) * (nats + 0.1 * (start == 2))
-
-    assert scripted(script, rigid=rigid)[1][0] == winner
+def test_a_start_that_learns_is_kept():
+    run, _ = scripted(lambda start, steps: (steps > 0) * (12 + start))
+    assert run.learner.starts == 1
 
 
 def test_after_a_collapse_the_run_goes_back_and_slows_down():
@@ -209,13 +198,15 @@ def test_a_collapse_is_taken_back_though_the_upper_bound_stays():
 
 
 def test_a_run_that_is_stopped_anywhere_ends_as_an_unbroken_one(tmp_path):
-    """The script has a race, slips and a collapse."""
+    """The script has a stall, slips and a collapse."""
 
     def script(start, steps):
-        return (steps > 0) * (12 + (start == 2) + np.sin(steps / 300) - 3 * (2600 < steps < 2900))
+        return (steps > 0) * (start > 1) * (12 + np.sin(steps / 300) - 3 * (2600 < steps < 2900))
 
     unbroken, weights = scripted(script)
-    assert {"slipped: went back", "started a rival"} < {p.get("action") for p in unbroken.curve}
+    assert {"slipped: went back", "stalled: started again"} < {
+        p.get("action") for p in unbroken.curve
+    }
     for stop in range(100, unbroken.taken, 450):
 
         def interrupt(done, total, note, stop=stop):

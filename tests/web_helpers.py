@@ -43,7 +43,7 @@ def random_policy(
     high = np.where(space.bounded, high, np.minimum(high, low + 12))
     scales = Scales((low + high) / 2, (high - low) / 4, *random.uniform(0.5, 2, (3, outcomes.size)))
     policy = NetworkPolicy(
-        space, outcomes, trials, network or Anchored(16, 3, 4, 3, 24), scales, {}
+        space, outcomes, trials, network or Anchored(16, 3, 4, 3, 24, wide=1), scales, {}
     )
     policy.weights.update(weights(policy.network.blueprint(policy.layout)))
     if not parameters:

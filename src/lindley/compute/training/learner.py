@@ -64,13 +64,6 @@ class Learner:
         return float(self.method.batch_for(self.blank.trials) * self.blank.trials * trial)
 
     @property
-    def rigid(self) -> bool:
-        """Whether the policy has slopes alone to go by, so that its start decides which peak of
-        the gain each trial climbs."""
-        network = self.blank.network
-        return network.adaptive and network.heads == 1 and self.model.space.dimensions > 0
-
-    @property
     def _rollout_bytes(self) -> float:
         """A generous guess at the memory that one rollout takes in a step."""
         return 16 * self.blank.trials * (1024 + self.objective.terms * self.model.latent.width)

@@ -9,6 +9,7 @@ It has no ceiling. Each design gets the least noisy slope that the model allows:
 - a field with no slope, or a choice of heads: differences in expected gain between rival designs.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -39,15 +40,20 @@ from lindley.compute.training.rivals import (
     among_heads,
     among_nudges,
     among_options,
+    with_scouts,
 )
 from lindley.compute.training.slopes import covariance, crossings, own_less_mean
 from lindley.compute.training.unroll import OPTIONS, Flow, Trace, unroll
 from lindley.live.fields import Integer
 from lindley.live.network_policy import NetworkPolicy
+from lindley.live.networks import Anchored
+from lindley.live.networks.base import Network
 
-_DISCOUNT = 0.97
+_DISCOUNT = 0.8
 _CAP = 1.0
-_DAMPING = 0.65  # of the gradient through the history, which grows noisier with every trial
+_SLACK = 0.5  # slopes steepen as a policy zooms in, and one cap for all would starve fine scales
+_WHIM = 0.1  # a stray choice of head would spoil the later trials that slopes look ahead to
+_DAMPING = 0.85  # of the gradient through the history, which grows noisier with every trial
 _TETHER = 0.5  # a design that teaches nothing at a bound has no slope to bring it back
 _NEIGHBOURS = 128
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
@@ -64,32 +70,37 @@ class Advice(NamedTuple):
 
 
 class Lookahead(Objective):
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, network: Network) -> None:
         self.model, self.traits = model, model.traits
         self.outcomes = self.traits.outcomes_or(_DRAWS)
         self.pathwise = _pathwise(model)
         ahead = self.pathwise and not self.traits.ends
         self.flow = Flow(_CAP, _DAMPING * ahead, ahead, _rough_coordinates(model), _TETHER * ahead)
+        if network.adaptive and self.pathwise:
+            self.flow = replace(self.flow, slack=_SLACK, whim=_WHIM)
+        # A covariance needs only a few of the neighbours, which pays for twice as many.
+        self.condensing = network.adaptive and self.pathwise and self.traits.carried
+        self.neighbours = _NEIGHBOURS * (1 + self.condensing)
         self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(OPTIONS, field.count) for field in model.space.unordered)
         self.rivals += NUDGES * bool(self.flow.rough)
-        self.rivals += (heads_for(model) + SCOUTS) * (heads_for(model) > 1)
+        self.rivals += (network.heads + SCOUTS * (not self.pathwise)) * (network.heads > 1)
 
     @property
     def terms(self) -> float:
         outcomes = self.outcomes if isinstance(self.outcomes, int) else self.outcomes.shape[1]
         gain = 1 + outcomes / 4
         slope = 4 * self.sloped * (1 + len(self.traits.ends) if self.pathwise else gain)
-        return (_NEIGHBOURS * (2 + slope) + CONDENSED * self.rivals * gain) * (
-            2 if self.model.nuisances else 1
-        )
+        sloping = CONDENSED if self.condensing else self.neighbours
+        terms = 2 * self.neighbours + sloping * slope + CONDENSED * self.rivals * gain
+        return terms * (2 if self.model.nuisances else 1)
 
     def surrogate(
         self, policy: NetworkPolicy, key: Array, pool: Array, count: int, blur: Array
     ) -> tuple[Array, Rollouts]:
         model, keys = self.model, random.split(key, 5)
-        truth, draws = some(keys[0], pool, count), some(keys[1], pool, _NEIGHBOURS // PROPOSALS)
+        truth, draws = some(keys[0], pool, count), some(keys[1], pool, self.neighbours // PROPOSALS)
         thetas, adaptive = model.latent.thetas(truth), policy.network.adaptive
         trace = unroll(policy, model, self.flow, keys[2], thetas, blur, DISTURBED * adaptive)
         fixed = lax.stop_gradient(trace)
@@ -127,6 +138,10 @@ class Lookahead(Objective):
         truth, model = self.model.latent.thetas(rollouts.latents), self.model
         gain = partial(expected_gain, model.likelihood, self.outcomes)
 
+        def slim(key: Array, log_weights: Array) -> tuple[Array, Array]:
+            whole = near.thetas, log_weights
+            return condensed(key, *whole) if self.condensing else whole
+
         def trial(inputs: Any) -> Advice:
             keys, before, ahead, design, outcome, rivals = inputs
             few = condensed(keys[-1], near.thetas, before)
@@ -138,9 +153,10 @@ class Lookahead(Objective):
             if self.sloped and not self.pathwise:
                 slope = jax.grad(lambda design: gains((near.thetas, before), design).sum())(design)
             elif self.sloped and self.traits.carried:
-                slope = covariance(model, near.thetas, ahead, design, outcome)
+                thetas, log_weights = slim(keys[-1], jnp.log(ahead))
+                slope = covariance(model, thetas, jnp.exp(log_weights), design, outcome)
                 if self.traits.ends:
-                    slope += crossings(model, near.thetas, before, design)
+                    slope += crossings(model, *slim(keys[-1], before), design)
             elif self.sloped:
                 slope, pull = own_less_mean(model, truth, near.thetas, ahead, design, outcome)
             return Advice(
@@ -156,14 +172,22 @@ class Lookahead(Objective):
         keys = random.split(key)
         if self.flow.rough:
             contests.append(among_nudges(policy, keys[0], trace, self.flow.rough))
-        if policy.network.heads > 1:
-            contests.append(among_heads(policy, keys[1], trace))
+        if policy.network.heads > 1 and self.pathwise:
+            contests.append(among_heads(policy, trace))
+        elif policy.network.heads > 1:
+            contests.append(with_scouts(policy, keys[1], trace))
         return contests
 
 
-def heads_for(model: Model) -> int:
-    """Several where slopes see one trial alone, or a policy would stay on one peak of its gain."""
-    return _HEADS if model.space.dimensions and not _pathwise(model) else 1
+def network_for(model: Model) -> Anchored:
+    """Slopes lead up the nearest peak of the gain, so only a choice of heads can leave one.
+
+    Pathwise slopes zoom in fast, and need a wide head to get out. Those that see one trial alone
+    need several heads, among which to share the peaks.
+    """
+    if not model.space.dimensions:
+        return Anchored()
+    return Anchored(heads=2, wide=1) if _pathwise(model) else Anchored(heads=_HEADS)
 
 
 def _pathwise(model: Model) -> bool:

@@ -10,11 +10,11 @@ from lindley import limits
 from lindley.compute.devices import device_bytes
 from lindley.compute.model import Model
 from lindley.compute.training.contrastive import Enumerated, Sampled, Stepwise
-from lindley.compute.training.lookahead import Lookahead, heads_for
+from lindley.compute.training.lookahead import Lookahead, network_for
 from lindley.compute.training.objective import Objective
 from lindley.errors import SettingError
 from lindley.live.fields import Integer
-from lindley.live.networks import Anchored, Fixed, Pooled
+from lindley.live.networks import Fixed, Pooled
 from lindley.live.networks.base import Layout, Network, Plan
 from lindley.live.scales import Scales
 
@@ -50,7 +50,7 @@ class Method(ABC):
         return network.blueprint(layout)
 
     def objective(self, model: Model, trials: int) -> Objective:
-        return Lookahead(model)
+        return Lookahead(model, self.network(model))
 
     def batch_for(self, trials: int) -> int:
         return self.batch if trials <= _LONG else self.batch // 2
@@ -73,7 +73,7 @@ class Default(Method):
     rate = 2e-3
 
     def network(self, model: Model) -> Network:
-        return Anchored(heads=heads_for(model))
+        return network_for(model)
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":

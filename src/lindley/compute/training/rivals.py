@@ -19,6 +19,7 @@ from lindley.live.network_policy import NetworkPolicy
 NUDGES, SCOUTS = 4, 2
 _SOFTNESS = 0.3  # the lead, as a share of a trial's gain, that is worth a factor of e in chance
 _URGE, _PULL = 3.0, 2.0  # the weights of a choice and of a scout, against that of a slope
+_HINT = 0.1  # that of a choice which must leave the memory to be shaped by slopes
 _ENTROPY = 0.03  # the bonus on a fixed design's picks, as a share of a trial's gain
 _BUSY = 3.0  # how much less a head in constant use is drawn to a scout
 
@@ -33,7 +34,15 @@ def among_options(options: Options, adaptive: bool) -> Contest:
     return Contest(options.designs, partial(_choice if adaptive else _commitment, options.logits))
 
 
-def among_heads(policy: NetworkPolicy, key: Array, trace: Trace) -> Contest:
+def among_heads(policy: NetworkPolicy, trace: Trace) -> Contest:
+    """The heads' points, whose gains train the logits."""
+    points = _within(policy, lax.stop_gradient(trace.offers.points))
+    return Contest(
+        _designs(policy, trace, points), partial(_choice, trace.offers.logits, urge=_HINT)
+    )
+
+
+def with_scouts(policy: NetworkPolicy, key: Array, trace: Trace) -> Contest:
     """The heads' points, and random *scouts*. One that beats them all draws the nearest idle head.
 
     A gain can have several peaks, and slopes alone lead every head up the first one.
@@ -81,11 +90,11 @@ def among_nudges(
     return Contest(_designs(policy, trace, points + jnp.concatenate([nudges, -nudges], 1)), credit)
 
 
-def _choice(logits: Array, gains: Array) -> Array:
+def _choice(logits: Array, gains: Array, urge: float = _URGE) -> Array:
     """Draws logits towards gains. Unlike a policy gradient, it revives a choice that died out."""
     softness = _SOFTNESS * jnp.abs(gains).mean((1, 2), keepdims=True) + 1e-12
     wanted = softmax(gains / softness, 1, where=logits > USED_UP)
-    return _URGE * (softness * wanted * log_softmax(logits, 1)).sum()
+    return urge * (softness * wanted * log_softmax(logits, 1)).sum()
 
 
 def _commitment(logits: Array, gains: Array) -> Array:

@@ -22,16 +22,16 @@ from lindley.progress import Report
 
 _WORK = 6.5e12  # the most that a default run spends: some minutes on two cores
 _FEWEST_STEPS, _MOST_STEPS = 500, 12_000
-_NATS, _STEPS = (2, 3, 10, 30), (1200, 2480, 3600, 10_000)  # more to learn takes longer
+_NATS, _STEPS = (2, 3, 10, 30), (1200, 2480, 3600, 6000)  # more to learn takes longer
 _CLIMB = 0.4  # the share of a run at the peak rate
 _WARM_STEPS = 100
 _BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
-_RACE = 0.28  # the share of a run by which a poor start shows
-_STARTS, _TRIES = 3, 3  # the most that race, and the most in which to learn anything at all
-_INTRICATE = 10  # nats: a task with this much to learn has parts that a start can miss
-_PEAKED = 3  # nats: with this much, a rigid start can share its trials badly among peaks
-_RACING = 0.7  # the most that a race may take, as a share of the longest run
-_ROUND, _ROUNDS = 350, 35  # steps between validations after the race, and their most in a long run
+_OPENING = 0.28  # the share of a run by which a stalled start shows
+_TRIES = 3  # starts in which to learn anything at all
+_ROUND, _ROUNDS = (
+    350,
+    35,
+)  # steps between validations after the opening, and their most in a long run
 _SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
 
 _STALLED = (
@@ -72,7 +72,7 @@ class Run:
 
     def finish(self, generator: np.random.Generator) -> Checkpoint:
         """Train, and return the last checkpoint unless an earlier one is clearly better."""
-        climbed, summit = self._race(generator), math.ceil(_CLIMB * self._most)
+        climbed, summit = self._open(generator), math.ceil(_CLIMB * self._most)
         latest, rising = self._best, True
         while climbed < summit and (rising or climbed < _CLIMB * self._deserved(self._best)):
             length = min(max(_WARM_STEPS, climbed // 4), self._longest, summit - climbed)
@@ -91,43 +91,32 @@ class Run:
         wanted = float(np.interp(checkpoint.nats, _NATS, _STEPS))
         return self.steps or min(self._most, round(self._stretch * wanted))
 
-    def _race(self, generator: np.random.Generator) -> int:
-        """Find the best of some fresh starts. Returns the steps that each had.
-
-        A start that has learnt nothing is always replaced. If the length of the run is given, one
-        that has learnt gets no rival.
-        """
+    def _open(self, generator: np.random.Generator) -> int:
+        """Find a start that learns something. Returns the steps that it has had."""
         fresh = self.learner.fresh(generator)
         untrained = self.journal.next(lambda: self._scored(fresh), None).gains
-        length, starts = self._first_start(fresh), 1
-        while True:
-            learnt = not self.learner.method.may_stall or clearly_above(self._best.gains, untrained)
-            if not learnt and starts >= _TRIES:
+        length = self._first_start(fresh)
+        starts = 1
+        while self.learner.method.may_stall and not clearly_above(self._best.gains, untrained):
+            if starts == _TRIES:
                 warnings.warn(_STALLED, stacklevel=4)
+            if starts == _TRIES or len(self._warming) < _WARM_STEPS:
                 break
-            if len(self._warming) < _WARM_STEPS or (learnt and starts >= self._most_starts(length)):
-                break
-            self.curve[-1]["action"] = "started a rival" if learnt else "stalled: started again"
-            rival, starts = self._train(self.learner.fresh(generator), self._warming), starts + 1
+            self.curve[-1]["action"] = "stalled: started again"
+            again, starts = self._train(self.learner.fresh(generator), self._warming), starts + 1
             if length > len(self._warming):
-                rival = self._train(rival.position, np.ones(length - len(self._warming)))
-            self._best = max(rival, self._best, key=lambda own: own.nats)
-        if starts > 1:
+                again = self._train(again.position, np.ones(length - len(self._warming)))
+            self._best = max(again, self._best, key=lambda own: own.nats)
             self.curve[-1]["action"] = "started from the best so far"
         return length
 
     def _first_start(self, fresh: Position) -> int:
         """Returns its steps. They depend on how much it learns as it warms up."""
         self._best, warm = self._train(fresh, self._warming), len(self._warming)
-        share = 0 if self.steps else _RACE / max(1, self.effort)
+        share = 0 if self.steps else _OPENING / max(1, self.effort)
         if (length := max(warm, round(share * self._deserved(self._best)))) > warm:
             self._best = self._round(self._best, np.ones(length - warm))
         return length
-
-    def _most_starts(self, length: int) -> float:
-        if self.steps or self._best.nats <= (_PEAKED if self.learner.rigid else _INTRICATE):
-            return 1
-        return min(_STARTS * max(1, self.effort) ** 0.5, _RACING * self._most // length)
 
     def _round(self, start: Checkpoint, rates: np.ndarray) -> Checkpoint:
         """Train on. After a slip, go back to the best checkpoint; after a collapse, slow down too.

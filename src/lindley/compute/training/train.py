@@ -72,7 +72,7 @@ def train(
         journal = Journal(checkpoint, identity, learner.fresh(np.random.default_rng(0)))
         key = random.fold_in(random.key(seed), 2**31)
         step_key, validation_key, estimate_key = random.split(key, 3)
-        validator = Validator(model, trials, validation_key, learner.rigid and steps is None)
+        validator = Validator(model, trials, validation_key)
         run = Run(learner, validator, steps, step_key, report, journal, effort)
         policy = learner.policy(run.finish(np.random.default_rng(seed)).position.weights)
         if estimates:

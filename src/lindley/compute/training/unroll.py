@@ -54,6 +54,8 @@ class Flow:
         through_outcomes: They also pass through the outcomes.
         rough: The coordinates in which the model has no useful slope.
         tether: The pull on a point, for each unit that it lies beyond its range.
+        slack: The power of a point's zoom, one over its length scale, by which its cap grows.
+        whim: The scale of the Gumbel noise on the heads' logits.
     """
 
     cap: float | None = None
@@ -61,6 +63,8 @@ class Flow:
     through_outcomes: bool = True
     rough: tuple[int, ...] = ()
     tether: float = 0.0
+    slack: float = 0.0
+    whim: float = 1.0
 
 
 def unroll(
@@ -87,8 +91,8 @@ def unroll(
             (outcome_key, slip_key, head_key, *pick_keys), jitter = inputs
             logits, picks, options = _explore(policy, state, pick_keys)
             offers = policy.network.offer(policy.weights, state.memory.network, picks)
-            offers = offers._replace(points=guard(offers.points + jitter[None, :]))
-            point, scale = _take_up(head_key, offers)
+            offers = offers._replace(points=guard(offers.points + jitter[None, :], offers.scales))
+            point, scale = _take_up(head_key, offers, flow.whim)
             design = _shown(policy, state, point, picks, logits)
             if disturbed:
                 noise = random.uniform(quick(slip_key), (lab.noise_size,))
@@ -128,14 +132,13 @@ def _damped(x: Array, share: float) -> Array:
     return x if share == 1 else fixed + share * (x - fixed) if share else fixed
 
 
-def _take_up(key: Array, offers: Offers) -> tuple[Array, Array]:
+def _take_up(key: Array, offers: Offers, whim: float) -> tuple[Array, Array]:
     """The point and length scale of one head."""
     points, scales, logits = offers
     if len(points) == 1:
         return points[0], scales[0]
-    taken = jax.nn.one_hot(
-        jnp.argmax(logits + random.gumbel(quick(key), logits.shape)), len(points)
-    )
+    noisy = logits + whim * random.gumbel(quick(key), logits.shape)
+    taken = jax.nn.one_hot(jnp.argmax(noisy), len(points))
     return (taken[:, None] * points).sum(0).astype(points.dtype), (taken * scales).sum()
 
 
@@ -177,29 +180,32 @@ def _shown(policy: NetworkPolicy, state: State, point: Array, picks: Array, logi
     return shown + jnp.pad(values - lax.stop_gradient(values), (0, len(picks)))
 
 
-def _guard(policy: NetworkPolicy, flow: Flow, point: Array) -> Array:
-    return _guarded(point, *(policy.scales.point(end) for end in policy.space.span), flow)
+def _guard(policy: NetworkPolicy, flow: Flow, point: Array, scale: Array | float = 1.0) -> Array:
+    low, high = (policy.scales.point(end) for end in policy.space.span)
+    return _guarded(point, low, high, lax.stop_gradient(scale) ** -flow.slack, flow)
 
 
-@partial(jax.custom_vjp, nondiff_argnums=(3,))
-def _guarded(point: Array, low: Array, high: Array, flow: Flow) -> Array:
+@partial(jax.custom_vjp, nondiff_argnums=(4,))
+def _guarded(point: Array, low: Array, high: Array, leeway: Array | float, flow: Flow) -> Array:
     """The identity. Its gradient leads no further out of a range, and is no longer than the cap."""
     return point
 
 
-def _guarded_forward(point: Array, low: Array, high: Array, flow: Flow) -> Any:
-    return point, (point <= low, point >= high, jnp.clip(point, low, high) - point)
+def _guarded_forward(
+    point: Array, low: Array, high: Array, leeway: Array | float, flow: Flow
+) -> Any:
+    return point, (point <= low, point >= high, jnp.clip(point, low, high) - point, leeway)
 
 
 def _guarded_backward(flow: Flow, beyond: Any, gradient: Array) -> tuple[Any, ...]:
-    (below, above, back), cap = beyond, flow.cap
+    below, above, back, leeway = beyond
     if flow.tether:
         gradient += (flow.tether * back).astype(gradient.dtype)
     gradient = jnp.where(jnp.where(gradient > 0, above, below), 0, gradient)
-    if cap is not None:  # a gradient that overflowed is dropped
-        length = jnp.sqrt((gradient * gradient).sum())
+    if flow.cap is not None:  # a gradient that overflowed is dropped
+        cap, length = flow.cap * leeway, jnp.sqrt((gradient * gradient).sum())
         gradient = jnp.where(jnp.isfinite(length), gradient * (cap / jnp.maximum(length, cap)), 0)
-    return gradient, None, None
+    return gradient, None, None, None
 
 
 _guarded.defvjp(_guarded_forward, _guarded_backward)

@@ -1,7 +1,7 @@
 """An honest score for checkpoints: a true bracket, on participants that training never sees."""
 
 import numpy as np
-from jax import Array, random
+from jax import Array
 
 from lindley.compute.bounds import Annealed, Contrastive, Sequential
 from lindley.compute.model import Model
@@ -10,26 +10,20 @@ from lindley.live.policy import Policy
 
 _QUICK, _UNBOUNDED, _PATIENT = Contrastive(4096), Annealed(2048), Sequential(1024)
 _PARTICIPANTS = 256
-_PANELS, _TRIALS = 16, 160  # the most panels, and the most trials over all of them
 _LOOSE = 0.2  # the width of a bracket that says too little, as a share of its lower end
 _WILD = 5.0  # nats: the most that one participant's upper bound counts for
 
 
 class Validator:
-    """If `fine`, and where the quick bound serves, each term is a mean over several panels."""
-
-    def __init__(self, model: Model, trials: int, key: Array, fine: bool = False) -> None:
+    def __init__(self, model: Model, trials: int, key: Array) -> None:
         self._panel = Panel(model, trials, _PARTICIPANTS, key)
-        numbers = range(1, min(_PANELS, _TRIALS // trials) if fine else 1)
-        self._more = [Panel(model, trials, _PARTICIPANTS, random.fold_in(key, n)) for n in numbers]
 
     def __call__(self, policy: Policy) -> np.ndarray:
         """The two bounds' terms for each participant: shape (2, participants)."""
         groups = list(self._panel.play(policy))
         gains = self._panel.gains(_QUICK, groups)
         if not _QUICK.saturated(gains):
-            more = (panel.gains(_QUICK, list(panel.play(policy))) for panel in self._more)
-            return np.mean([gains, *more], 0)
+            return gains
         gains = self._panel.gains(_UNBOUNDED, groups)
         if gap(gains) > _LOOSE * gains[0].mean():
             gains = min(gains, self._panel.gains(_PATIENT, groups), key=gap)

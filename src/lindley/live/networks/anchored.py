@@ -1,6 +1,7 @@
 """The default network: a gated memory, and anchors that let it zoom in on parts of design space."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,8 @@ class Memory(NamedTuple):
 class Anchored(Network):
     """Reads and writes designs relative to anchors, so the same weights serve at every scale.
 
-    Each head offers a design, so that a policy can leap between designs that lie far apart.
+    Each head offers a design, so that a policy can leap between designs that lie far apart. A
+    *wide* head ignores the anchors, so a policy that has zoomed in can always get out again.
     """
 
     width: int = 64
@@ -43,6 +45,7 @@ class Anchored(Network):
     heads: int = 1
     hidden: int = 96  # the width of the layers that update the memory
     depth: int = 3  # their number
+    wide: int = 0  # how many of the heads, counting from the first
 
     def __post_init__(self) -> None:
         limits.hold_whole(
@@ -53,7 +56,13 @@ class Anchored(Network):
             anchors=(1, 64),
             embedding=(1, 1024),
             heads=(1, 64),
+            wide=(0, 64),
         )
+
+    @cached_property
+    def _anchored(self) -> Array:
+        """A column with a one for each head that uses the anchors."""
+        return (np.arange(self.heads) >= self.wide).astype("float32")[:, None]
 
     def blueprint(self, layout: Layout) -> dict[str, Plan]:
         width, anchors, dimensions = self.width, self.anchors, layout.dimensions
@@ -94,7 +103,7 @@ class Anchored(Network):
         xp = namespace(memory.summary, picks)
         out = layers(weights, "place", xp.concatenate([memory.summary, *embed(weights, picks)]))
         out = out.reshape(self.heads, -1)
-        choices = softmax(3 * out[:, : self.anchors].T).T
+        choices = softmax(3 * out[:, : self.anchors].T).T * self._anchored
         scales = xp.exp((choices * memory.log_scales[None, :]).sum(1))
         steps = out[:, self.anchors : -1] + row(weights["itinerary"], memory.trial)[None, :]
         bases = (choices[:, None, :] * memory.anchors[None]).sum(2)

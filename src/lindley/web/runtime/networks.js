@@ -33,11 +33,12 @@ class Anchored extends Network {
     const offers = weights.layers("place", concatenate(summary, ...weights.embed(picks)));
     const size = offers.length / this.sizes.heads;
     const logits = offers.filter((_, i) => i % size === size - 1);
-    const start = size * logits.indexOf(Math.max(...logits));
-    const out = offers.subarray(start, start + size - 1);
+    const head = logits.indexOf(Math.max(...logits));
+    const out = offers.subarray(size * head, size * (head + 1) - 1);
+    const steps = add(out.subarray(count), weights.row("itinerary", trial));
+    if (head < this.sizes.wide) return steps;
     const choice = softmax(out.subarray(0, count).map((x) => 3 * x));
     const scale = Math.exp(dot(choice, logScales));
-    const steps = add(out.subarray(count), weights.row("itinerary", trial));
     return steps.map((step, d) => dot(choice, anchors, d * count) + scale * step);
   }
 
