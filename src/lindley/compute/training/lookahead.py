@@ -52,7 +52,7 @@ from lindley.live.networks.base import Network
 _DISCOUNT = 0.8
 _CAP = 1.0
 _SLACK = 0.5  # slopes steepen as a policy zooms in, and one cap for all would starve fine scales
-_WHIM = 0.1  # a stray choice of head would spoil the later trials that slopes look ahead to
+_WHIM = 0.1  # a stray choice of head undoes a zoom
 _DAMPING = 0.85  # of the gradient through the history, which grows noisier with every trial
 _TETHER = 0.5  # a design that teaches nothing at a bound has no slope to bring it back
 _NEIGHBOURS = 128

@@ -19,7 +19,7 @@ from lindley.live.network_policy import NetworkPolicy
 NUDGES, SCOUTS = 4, 2
 _SOFTNESS = 0.3  # the lead, as a share of a trial's gain, that is worth a factor of e in chance
 _URGE, _PULL = 3.0, 2.0  # the weights of a choice and of a scout, against that of a slope
-_HINT = 0.1  # that of a choice which must leave the memory to be shaped by slopes
+_HINT = 0.1  # that of a choice of heads beside pathwise slopes
 _ENTROPY = 0.03  # the bonus on a fixed design's picks, as a share of a trial's gain
 _BUSY = 3.0  # how much less a head in constant use is drawn to a scout
 
@@ -37,9 +37,8 @@ def among_options(options: Options, adaptive: bool) -> Contest:
 def among_heads(policy: NetworkPolicy, trace: Trace) -> Contest:
     """The heads' points, whose gains train the logits."""
     points = _within(policy, lax.stop_gradient(trace.offers.points))
-    return Contest(
-        _designs(policy, trace, points), partial(_choice, trace.offers.logits, urge=_HINT)
-    )
+    credit = partial(_choice, trace.offers.logits, urge=_HINT)
+    return Contest(_designs(policy, trace, points), credit)
 
 
 def with_scouts(policy: NetworkPolicy, key: Array, trace: Trace) -> Contest:
