@@ -47,10 +47,10 @@ def test_scouts_draw_an_idle_head_to_a_higher_peak_and_leave_the_busy_one():
     assert slopes[1] < -0.1
 
 
-@pytest.mark.parametrize("scouts", [True, False])
-def test_a_head_that_is_never_chosen_revives_once_it_is_the_best(scouts):
+@pytest.mark.parametrize(("scouts", "least"), [(True, 0.1), (False, 0.01)])
+def test_a_head_that_is_never_chosen_revives_once_it_is_the_best(scouts, least):
     slopes, urges = lesson([0.0, 1.0], [20.0, -20.0], lambda x: 1 - (x - 1) ** 2 / 2, scouts)
-    assert urges[1] > 0.01 > -0.01 > urges[0]
+    assert urges[1] > least > -least > urges[0]
     np.testing.assert_allclose(slopes, 0, atol=1e-4)
 
 
