@@ -28,10 +28,7 @@ _WARM_STEPS = 100
 _BLUR_STEPS = 250  # in which the blur on designs falls by a factor of e
 _OPENING = 0.28  # the share of a run by which a stalled start shows
 _TRIES = 3  # starts in which to learn anything at all
-_ROUND, _ROUNDS = (
-    350,
-    35,
-)  # steps between validations after the opening, and their most in a long run
+_ROUND, _ROUNDS = 350, 35  # steps between later validations, and their most in a long run
 _SLIP, _COLLAPSE = 0.03, 0.1  # shares of the best score that a round may lose
 
 _STALLED = (
@@ -95,8 +92,7 @@ class Run:
         """Find a start that learns something. Returns the steps that it has had."""
         fresh = self.learner.fresh(generator)
         untrained = self.journal.next(lambda: self._scored(fresh), None).gains
-        length = self._first_start(fresh)
-        starts = 1
+        length, starts = self._first_start(fresh), 1
         while self.learner.method.may_stall and not clearly_above(self._best.gains, untrained):
             if starts == _TRIES:
                 warnings.warn(_STALLED, stacklevel=4)
