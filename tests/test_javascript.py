@@ -16,7 +16,7 @@ from lindley import Choice, Integer, Items, Levels, Pooled, Real
 from lindley.live import log
 from lindley.live.estimator import Parameter
 from lindley.live.fields import plain
-from lindley.live.networks import Fixed
+from lindley.live.networks import Fixed, Tabled
 from lindley.live.outcomes import OutcomeSpace
 from lindley.live.wording import Wording
 
@@ -45,6 +45,8 @@ GRIDS = {
 }
 ONE = {"x": Real(-1, 1)}
 SMALL = {"n": Integer(1, 3), "side": Choice(["a", "b"]), "level": Levels([1, 5])}
+TABLE = random_policy(CONTINUA, OutcomeSpace((), 0, 3, discrete=True), Tabled(20, 9, 4))
+TABLE.weights.update(chances=abs(TABLE.weights["chances"]))
 CASES = {
     "continua": random_policy(CONTINUA, OutcomeSpace()),
     "grids": random_policy(GRIDS, trials=12),
@@ -52,6 +54,7 @@ CASES = {
     "no numbers": random_policy({"item": Items(ROWS)}, parameters=None),
     "pooled": random_policy(CONTINUA, OutcomeSpace((2,)), Pooled(16, 5, 2, 1)),
     "pooled, two heads": random_policy(ONE, network=Pooled(16, 5, softplus=True, two_heads=True)),
+    "table": TABLE,
     "cap, filled": random_policy(SMALL, trials=10, max_repeats=1),
     "cap of two": random_policy(SMALL | ONE, network=Fixed(), trials=20, max_repeats=2),
     "cap on a bank": random_policy({"item": Items(ROWS)}, trials=7, max_repeats=1),

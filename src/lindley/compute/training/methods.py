@@ -39,6 +39,8 @@ class Method(ABC):
     """The length of a default run, against the default method's."""
     may_stall = True
     """Whether a start that gains nothing has failed. A list of designs may start out well."""
+    tables = False
+    """Whether a table may take the trained network's place."""
 
     @abstractmethod
     def network(self, model: Model) -> Network: ...
@@ -71,6 +73,7 @@ class Default(Method):
     name = "default"
     batch = 128
     rate = 2e-3
+    tables = True
 
     def network(self, model: Model) -> Network:
         return network_for(model)

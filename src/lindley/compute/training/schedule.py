@@ -84,6 +84,11 @@ class Run:
             latest = self._round(latest, part)
         return self._best if self._fell(latest) else latest
 
+    def note(self, gains: np.ndarray, **more: str) -> None:
+        """Add a validation to the curve."""
+        lower, upper = gains.mean(1).round(4).tolist()
+        self.curve.append({"steps": self.taken, "nats": lower, "upper": upper, **more})
+
     def _deserved(self, checkpoint: Checkpoint) -> int:
         wanted = float(np.interp(checkpoint.nats, _NATS, _STEPS))
         return self.steps or min(self._most, round(self._stretch * wanted))
@@ -145,8 +150,7 @@ class Run:
 
         checkpoint = self.journal.next(work, self._best)
         self.taken += len(rates)
-        lower, upper = checkpoint.gains.mean(1).round(4).tolist()
-        self.curve.append({"steps": self.taken, "nats": lower, "upper": upper})
+        self.note(checkpoint.gains)
         return checkpoint
 
     def _scored(self, position: Position) -> tuple[Position, np.ndarray]:

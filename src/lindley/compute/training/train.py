@@ -17,7 +17,8 @@ from lindley.compute.training.journal import Journal
 from lindley.compute.training.learner import Learner
 from lindley.compute.training.methods import Method, resolve
 from lindley.compute.training.schedule import Run
-from lindley.compute.training.validation import Validator
+from lindley.compute.training.table import tabled, worth_tabling
+from lindley.compute.training.validation import Validator, clearly_above
 from lindley.errors import SettingError
 from lindley.live.network_policy import NetworkPolicy
 from lindley.progress import Report, reporting
@@ -47,6 +48,7 @@ def train(
             "paper-enumerated", or a `Paper` with settings of its own.
         effort: Trades time for quality: 0.25 trains for about a quarter as long, and 4 for longer.
         steps: An exact number of gradient steps, in place of one that is fitted to the model.
+            The network is then kept, even if a table would do better.
         seed: The same seed gives the same policy on the same machine.
         estimates: Whether to train the network behind `Session.estimate` too.
         checkpoint: A file to keep the run in. If it is there, the run resumes, to the same policy.
@@ -71,10 +73,17 @@ def train(
         identity = {**settings, "trials": trials, "steps": steps, "lindley version": __version__}
         journal = Journal(checkpoint, identity, learner.fresh(np.random.default_rng(0)))
         key = random.fold_in(random.key(seed), 2**31)
-        step_key, validation_key, estimate_key = random.split(key, 3)
+        step_key, validation_key, estimate_key, table_key = random.split(key, 4)
         validator = Validator(model, trials, validation_key)
         run = Run(learner, validator, steps, step_key, report, journal, effort)
-        policy = learner.policy(run.finish(np.random.default_rng(seed)).position.weights)
+        trained = run.finish(np.random.default_rng(seed))
+        policy = learner.policy(trained.position.weights)
+        if chosen.tables and steps is None and worth_tabling(model, trained.nats):
+            report(run.taken, run.taken, "trying a table")
+            table = tabled(policy, model, table_key)
+            if clearly_above(gains := validator(table), trained.gains):
+                policy = table
+                run.note(gains, action="replaced by a table")
         if estimates:
             report(run.taken, run.taken, "learning to estimate")
             rounds = min(math.ceil(run.taken / _STEPS_PER_ROUND), _MOST_ROUNDS)

@@ -3,5 +3,6 @@
 from lindley.live.networks.anchored import Anchored
 from lindley.live.networks.fixed import Fixed
 from lindley.live.networks.pooled import Pooled
+from lindley.live.networks.tabled import Tabled
 
-NETWORKS = (Anchored, Fixed, Pooled)
+NETWORKS = (Anchored, Fixed, Pooled, Tabled)

@@ -1,8 +1,10 @@
 // Each network's forward step, as in live/networks/. A memory is never changed, only replaced.
 
-import { add, concatenate, dot, relu, sigmoid, softmax, softplus } from "./layers.js";
+import { add, argmax, concatenate, dot, relu, sigmoid, softmax, softplus } from "./layers.js";
 
 const DEEPEST_ZOOM = 6; // in log length
+
+const logChance = (chance) => Math.log(Math.max(chance, 1e-6));
 
 class Network {
   constructor(sizes, weights) {
@@ -119,6 +121,47 @@ class Pooled extends Network {
   }
 }
 
-const KINDS = { Anchored, Fixed, Pooled };
+/** A table of the model's chances. The memory is the log weight of each hypothesis. */
+class Tabled extends Network {
+  start() {
+    return new Float32Array(this.sizes.hypotheses);
+  }
+
+  place(memory) {
+    const [weights, belief, count] = [this.weights, softmax(memory), this.sizes.outcomes];
+    const [chances, entropies] = ["chances", "entropies"].map((name) => weights.get(name).data);
+    const gains = new Float32Array(this.sizes.landmarks).map((_, landmark) => {
+      let gain = -dot(belief, entropies, landmark * belief.length);
+      for (let outcome = 0; outcome < count; outcome++) {
+        const chance = dot(belief, chances, (landmark * count + outcome) * belief.length);
+        gain -= chance * logChance(chance);
+      }
+      return gain;
+    });
+    return weights.row("points", argmax(gains));
+  }
+
+  observe(memory, point, picks, outcome) {
+    const [landmark, square] = this.#nearest("points", point);
+    const row = landmark * this.sizes.outcomes + this.#nearest("outcomes", outcome)[0];
+    const chances = this.weights.get("chances").data.subarray(row * memory.length);
+    const doubt = 1 + square * Math.abs(this.weights.get("fading").data[landmark]);
+    return memory.map((x, i) => x + logChance(chances[i]) / doubt);
+  }
+
+  summary(memory) {
+    return softmax(memory).map((x) => 4 * Math.sqrt(x));
+  }
+
+  #nearest(name, vector) {
+    const squares = Array.from({ length: this.weights.get(name).shape[0] }, (_, i) =>
+      this.weights.row(name, i).reduce((sum, x, d) => sum + (x - vector[d]) ** 2, 0),
+    );
+    const least = Math.min(...squares);
+    return [squares.indexOf(least), least];
+  }
+}
+
+const KINDS = { Anchored, Fixed, Pooled, Tabled };
 
 export const makeNetwork = (entry, weights) => new KINDS[entry.kind](entry, weights);

@@ -1,0 +1,90 @@
+"""A table: the rival of a trained network, where there are few outcomes and little to learn.
+
+A network learns smooth rules. Where the best design leaps about with the history, as under a
+periodic likelihood, Bayes' rule on a few hundred hypotheses does better.
+"""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, random
+from scipy.spatial.distance import cdist
+
+from lindley.compute.devices import compiled
+from lindley.compute.model import Model
+from lindley.compute.panel import Panel
+from lindley.compute.traits import random_designs
+from lindley.live.network_policy import NetworkPolicy
+from lindley.live.networks.tabled import Tabled, entropy
+
+_HYPOTHESES, _CELL = 256, 32  # each stands for a cell of so many draws
+_CANDIDATES, _LANDMARKS = 1024, 96
+_PILOTS = 256  # rollouts that show which candidates are worth keeping
+_UNLIKE = 0.1  # the mean total variation at which one design no longer stands for another
+
+
+def worth_tabling(model: Model, nats: float) -> bool:
+    """Whether a table might beat a policy that gains so much. It needs hypotheses to spare."""
+    return model.traits.few and not model.space.unordered and nats < math.log(_HYPOTHESES) - 1
+
+
+def tabled(policy: NetworkPolicy, model: Model, key: Array) -> NetworkPolicy:
+    """The policy with a table for its network. The landmarks are the candidates most in use."""
+    space, scales, (prior_key, pilot_key) = policy.space, policy.scales, random.split(key)
+    informative = model.survey.designs[: _CANDIDATES // 2]
+    guesses = random_designs(model, _CANDIDATES - len(informative))
+    designs = np.unique(np.concatenate([informative, guesses]), axis=0)
+    hypotheses = _spread_out(model.latent.sample(prior_key, _HYPOTHESES * _CELL))
+    chances = np.nan_to_num(np.asarray(_chances(model, hypotheses, designs), "float32"))
+    points = scales.point(space.coordinates(designs))
+    outcomes = [scales.features(policy.outcome_space, own) for own in _listed(model).T]
+    rows = {
+        "points": points,
+        "fading": _fading(points, chances),
+        "chances": chances,
+        "entropies": entropy(chances),
+    }
+
+    def keeping(kept: np.ndarray) -> NetworkPolicy:
+        weights = {name: array[kept] for name, array in rows.items()}
+        network = Tabled(len(kept), _HYPOTHESES, len(outcomes))
+        return replace(policy, network=network, weights=weights | {"outcomes": np.array(outcomes)})
+
+    pilots = Panel(model, policy.trials, _PILOTS, pilot_key).play(keeping(np.arange(len(points))))
+    uses = np.zeros(len(points))
+    for rollouts in pilots:
+        for shown in np.asarray(rollouts.designs):
+            np.add.at(uses, cdist(scales.point(space.coordinates(shown.T)), points).argmin(1), 1)
+    return keeping(np.argsort(-uses, kind="stable")[:_LANDMARKS])
+
+
+def _spread_out(latents: np.ndarray) -> np.ndarray:
+    """Halve the draws by each element in turn, and keep one from each cell."""
+    cells = latents[:, None]
+    for turn in range(int(math.log2(_HYPOTHESES))):
+        order = np.argsort(cells[turn % len(latents)])[None]
+        cells = np.take_along_axis(cells, order, 2).reshape(len(latents), 2 << turn, -1)
+    return cells[..., _CELL // 2]
+
+
+def _listed(model: Model) -> np.ndarray:
+    return np.asarray(model.traits.listed)
+
+
+@partial(compiled, static_argnums=0)
+def _chances(model: Model, latents: Array, designs: Array) -> Array:
+    """Shape (designs, outcomes, hypotheses)."""
+    thetas, outcomes = model.latent.thetas(latents), jnp.asarray(_listed(model))
+    terms = thetas[:, None, None, :], designs.T[:, :, None, None], outcomes[:, None, :, None]
+    return jnp.exp(model.likelihood(*terms))
+
+
+def _fading(points: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """One over the square of each point's distance from the nearest that is unlike it."""
+    flat = chances.reshape(len(points), -1)
+    unlike = cdist(flat, flat, "cityblock") > 2 * _UNLIKE * _HYPOTHESES
+    squares = np.where(unlike, cdist(points, points, "sqeuclidean"), np.inf)
+    return (1 / np.maximum(squares.min(1), 1e-12)).astype("float32")
