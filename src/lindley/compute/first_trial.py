@@ -52,8 +52,11 @@ def information(model: Model, designs: Sequence[Mapping[str, Any]], *, seed: int
 
 def _bracketed(model: Model, design: Mapping[str, Any], seed: int) -> float:
     scored = partial(evaluate, Listed(model, [design]), model, seed=seed, progress=False)
-    score = scored(estimator="contrastive", rollouts=8192, samples=2**16)
-    if not score.upper - score.lower < _TIGHT:
+    for samples in (2**12, 2**14, 2**16):
+        score = scored(estimator="contrastive", rollouts=8192, samples=samples)
+        if score.upper - score.lower < _TIGHT:
+            break
+    else:
         score = scored()
     return (score.lower + score.upper) / 2
 

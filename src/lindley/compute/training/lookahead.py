@@ -138,10 +138,6 @@ class Lookahead(Objective):
         truth, model = self.model.latent.thetas(rollouts.latents), self.model
         gain = partial(expected_gain, model.likelihood, self.outcomes)
 
-        def slim(key: Array, log_weights: Array) -> tuple[Array, Array]:
-            whole = near.thetas, log_weights
-            return condensed(key, *whole) if self.condensing else whole
-
         def trial(inputs: Any) -> Advice:
             keys, before, ahead, design, outcome, rivals = inputs
             few = condensed(keys[-1], near.thetas, before)
@@ -153,10 +149,13 @@ class Lookahead(Objective):
             if self.sloped and not self.pathwise:
                 slope = jax.grad(lambda design: gains((near.thetas, before), design).sum())(design)
             elif self.sloped and self.traits.carried:
-                thetas, log_weights = slim(keys[-1], jnp.log(ahead))
-                slope = covariance(model, thetas, jnp.exp(log_weights), design, outcome)
+                thetas, weights, now = near.thetas, ahead, (near.thetas, before)
+                if self.condensing:
+                    thetas, log_weights = condensed(keys[-1], thetas, jnp.log(ahead))
+                    weights, now = jnp.exp(log_weights), few
+                slope = covariance(model, thetas, weights, design, outcome)
                 if self.traits.ends:
-                    slope += crossings(model, *slim(keys[-1], before), design)
+                    slope += crossings(model, *now, design)
             elif self.sloped:
                 slope, pull = own_less_mean(model, truth, near.thetas, ahead, design, outcome)
             return Advice(

@@ -25,6 +25,7 @@ from lindley.progress import Report, reporting
 from lindley.version import __version__
 
 _SCORED_ROLLOUTS = 512
+_JURY = 2048  # participants, who can tell a table from a network by a few hundredths of a nat
 _STEPS_PER_ROUND, _MOST_ROUNDS = 250, 20  # of the estimator's training, against the policy's
 
 
@@ -81,7 +82,8 @@ def train(
         if chosen.tables and steps is None and worth_tabling(model, trained.nats):
             report(run.taken, run.taken, "trying a table")
             table = tabled(policy, model, table_key)
-            if clearly_above(gains := validator(table), trained.gains):
+            jury = Validator(model, trials, validation_key, _JURY)
+            if clearly_above(gains := jury(table), jury(policy)):
                 policy = table
                 run.note(gains, action="replaced by a table")
         if estimates:

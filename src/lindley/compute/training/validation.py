@@ -9,14 +9,13 @@ from lindley.compute.panel import Panel, gap, standard_error
 from lindley.live.policy import Policy
 
 _QUICK, _UNBOUNDED, _PATIENT = Contrastive(4096), Annealed(2048), Sequential(1024)
-_PARTICIPANTS = 256
 _LOOSE = 0.2  # the width of a bracket that says too little, as a share of its lower end
 _WILD = 5.0  # nats: the most that one participant's upper bound counts for
 
 
 class Validator:
-    def __init__(self, model: Model, trials: int, key: Array) -> None:
-        self._panel = Panel(model, trials, _PARTICIPANTS, key)
+    def __init__(self, model: Model, trials: int, key: Array, participants: int = 256) -> None:
+        self._panel = Panel(model, trials, participants, key)
 
     def __call__(self, policy: Policy) -> np.ndarray:
         """The two bounds' terms for each participant: shape (2, participants)."""
