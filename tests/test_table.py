@@ -56,6 +56,16 @@ def test_a_table_shows_nearly_the_best_design_after_any_history(table):
         assert share_of_the_best(table, answers) > 0.97
 
 
+def test_a_table_reads_designs_that_it_would_not_have_chosen(table):
+    session, belief = lindley.Session(table), np.ones(len(PHASES))
+    for wait, answer in zip([1, 2, 5, 5, 10, 20, 45, 75], [1, 1, 0, 0, 1, 1, 0, 1], strict=True):
+        session.tell(answer, shown={"wait": wait})
+        belief *= np.abs(1 - answer - chance(np, PHASES, wait))
+        belief /= belief.sum()
+        best = gains(belief, np.geomspace(0.5, 80, 200)).max()
+        assert gains(belief, session.ask()["wait"])[0] > 0.9 * best
+
+
 def test_a_trial_away_from_every_landmark_counts_for_less(table):
     def evidence(point):
         network, none = table.network, np.zeros(0)

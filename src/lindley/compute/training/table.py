@@ -21,7 +21,7 @@ from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.tabled import Tabled, entropy
 
 _HYPOTHESES, _CELL = 256, 32  # each stands for a cell of so many draws
-_CANDIDATES, _LANDMARKS = 1024, 96
+_CANDIDATES, _USED, _LANDMARKS = 1024, 96, 192
 _PILOTS = 256  # rollouts that show which candidates are worth keeping
 _UNLIKE = 0.1  # the mean total variation at which one design no longer stands for another
 
@@ -32,7 +32,7 @@ def worth_tabling(model: Model, nats: float) -> bool:
 
 
 def tabled(policy: NetworkPolicy, model: Model, key: Array) -> NetworkPolicy:
-    """The policy with a table for its network. The landmarks are the candidates most in use."""
+    """The policy with a table for its network."""
     space, scales, (prior_key, pilot_key) = policy.space, policy.scales, random.split(key)
     informative = model.survey.designs[: _CANDIDATES // 2]
     guesses = random_designs(model, _CANDIDATES - len(informative))
@@ -41,9 +41,12 @@ def tabled(policy: NetworkPolicy, model: Model, key: Array) -> NetworkPolicy:
     chances = np.nan_to_num(np.asarray(_chances(model, hypotheses, designs), "float32"))
     points = scales.point(space.coordinates(designs))
     outcomes = [scales.features(policy.outcome_space, own) for own in _listed(model).T]
+    flat, squares = chances.reshape(len(points), -1), cdist(points, points, "sqeuclidean")
+    variations = cdist(flat, flat, "cityblock") / (2 * _HYPOTHESES)
+    reaches = np.where(variations > _UNLIKE, squares, np.inf).min(1)
     rows = {
         "points": points,
-        "fading": _fading(points, chances),
+        "fading": (1 / np.maximum(reaches, 1e-12)).astype("float32"),
         "chances": chances,
         "entropies": entropy(chances),
     }
@@ -58,7 +61,17 @@ def tabled(policy: NetworkPolicy, model: Model, key: Array) -> NetworkPolicy:
     for rollouts in pilots:
         for shown in np.asarray(rollouts.designs):
             np.add.at(uses, cdist(scales.point(space.coordinates(shown.T)), points).argmin(1), 1)
-    return keeping(np.argsort(-uses, kind="stable")[:_LANDMARKS])
+    return keeping(_covering(np.argsort(-uses, kind="stable")[:_USED], squares, variations))
+
+
+def _covering(kept: np.ndarray, squares: np.ndarray, variations: np.ndarray) -> np.ndarray:
+    """Add the candidates that their nearest landmarks misread most: a lab may show any design."""
+    while len(kept) < _LANDMARKS:
+        errors = variations[np.arange(len(squares)), kept[squares[:, kept].argmin(1)]]
+        if errors.max() < _UNLIKE / 4:
+            break
+        kept = np.append(kept, errors.argmax())
+    return kept
 
 
 def _spread_out(latents: np.ndarray) -> np.ndarray:
@@ -80,11 +93,3 @@ def _chances(model: Model, latents: Array, designs: Array) -> Array:
     thetas, outcomes = model.latent.thetas(latents), jnp.asarray(_listed(model))
     terms = thetas[:, None, None, :], designs.T[:, :, None, None], outcomes[:, None, :, None]
     return jnp.exp(model.likelihood(*terms))
-
-
-def _fading(points: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """One over the square of each point's distance from the nearest that is unlike it."""
-    flat = chances.reshape(len(points), -1)
-    unlike = cdist(flat, flat, "cityblock") > 2 * _UNLIKE * _HYPOTHESES
-    squares = np.where(unlike, cdist(points, points, "sqeuclidean"), np.inf)
-    return (1 / np.maximum(squares.min(1), 1e-12)).astype("float32")
