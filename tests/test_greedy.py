@@ -53,7 +53,7 @@ def test_a_bank_is_asked_best_first_under_its_cap_live_and_in_simulation():
 
     bank = lindley.Items([{"x": x} for x in (1, 8, 0.5, 2, 4)])
     model = lindley.Model({"a": dist.Normal()}, {"item": bank}, outcome, max_repeats=1)
-    policy = lindley.Greedy(model, 3)
+    policy = lindley.Greedy(model, 3, particles=256)
     assert [design["item"]["x"] for design in play(policy, [0.0] * 3)] == [8, 4, 2]
     score = lindley.evaluate(policy, model, estimator="quadrature", samples=4096, rollouts=512)
     assert score.lower == pytest.approx(linear_information([[8], [4], [2]], 8), abs=4 * score.error)
