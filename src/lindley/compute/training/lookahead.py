@@ -178,21 +178,15 @@ class Lookahead(Objective):
         return contests
 
 
-def network_for(model: Model, size: float = 1.0) -> Anchored:
+def network_for(model: Model) -> Anchored:
     """Slopes lead up the nearest peak of the gain, so only a choice of heads can leave one.
 
     Pathwise slopes zoom in fast, and need a wide head to get out. Those that see one trial alone
     need several heads, among which to share the peaks.
-
-    Args:
-        size: A factor on the widths of the layers.
     """
-    network = Anchored(round(size * Anchored.width), hidden=round(size * Anchored.hidden))
     if not model.space.dimensions:
-        return network
-    if _pathwise(model):
-        return replace(network, heads=1 + (wide := round(size**2)), wide=wide)
-    return replace(network, heads=_HEADS)
+        return Anchored()
+    return Anchored(heads=2, wide=1) if _pathwise(model) else Anchored(heads=_HEADS)
 
 
 def _pathwise(model: Model) -> bool:

@@ -19,7 +19,6 @@ from lindley.live.networks.base import Layout, Network, Plan
 from lindley.live.scales import Scales
 
 _WIDEST = 16  # an accelerator's shard, against a CPU's
-_LARGEST = 3.0  # network, against the default's widths
 _DECAY = 0.25  # of the matrices
 # Scales that leave a design alone, and under which an outcome's fine view is linear in it.
 _UNFITTED = 0, 1, 0, 0.75, 1e3
@@ -38,8 +37,6 @@ class Method(ABC):
     """The peak learning rate."""
     effort: float = 1.0
     """The length of a default run, against the default method's."""
-    size: float = 1.0
-    """A factor on the network's widths, which a run pays for in steps."""
     may_stall = True
     """Whether a start that gains nothing has failed. A list of designs may start out well."""
     tables = False
@@ -47,10 +44,6 @@ class Method(ABC):
 
     @abstractmethod
     def network(self, model: Model) -> Network: ...
-
-    def at(self, effort: float) -> "Method":
-        """The method as a run with so much effort uses it."""
-        return self
 
     def scales(self, model: Model) -> Scales:
         return model.survey.scales
@@ -81,14 +74,9 @@ class Default(Method):
     batch = 128
     rate = 2e-3
     tables = True
-    size: float = 1.0
 
     def network(self, model: Model) -> Network:
-        return network_for(model, self.size)
-
-    def at(self, effort: float) -> Method:
-        """A default run fills its network, so more steps gain little without more room."""
-        return Default(min(max(effort, 1) ** 0.4, _LARGEST))
+        return network_for(model)
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":
