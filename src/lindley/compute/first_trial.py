@@ -20,6 +20,7 @@ from lindley.compute.noise import split
 _THETAS = 2**13
 _SHARP = np.log(_THETAS / 40)  # nats: a posterior this narrow is left with too few of the thetas
 _TIGHT = 0.05  # nats
+_WILD = 5.0  # nats: a truth far from every sample can have an upper bound of hundreds
 _RARE = 0.02  # a share of such posteriors that does no harm
 # Outcomes are ranked and cut into strata, finest at the ends, where the telling ones are rare.
 _EDGES = np.unique(np.round(_THETAS * np.sin(np.linspace(0, np.pi / 2, 49)) ** 2).astype(int))
@@ -53,11 +54,10 @@ def information(model: Model, designs: Sequence[Mapping[str, Any]], *, seed: int
 def _bracketed(model: Model, design: Mapping[str, Any], seed: int) -> float:
     scored = partial(evaluate, Listed(model, [design]), model, seed=seed, progress=False)
     for samples in (2**12, 2**14, 2**16):
-        score = scored(estimator="contrastive", rollouts=8192, samples=samples)
-        if score.upper - score.lower < _TIGHT:
-            break
-    else:
-        score = scored()
+        lower, upper = scored(estimator="contrastive", rollouts=8192, samples=samples).gains
+        if (width := np.minimum(upper - lower, _WILD).mean()) < _TIGHT:
+            return float(lower.mean() + width / 2)
+    score = scored()
     return (score.lower + score.upper) / 2
 
 
