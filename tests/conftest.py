@@ -16,6 +16,12 @@ os.environ.setdefault(
 )
 
 
+def pytest_collection_modifyitems(items):
+    """Long files go first, so that neither worker is left alone with one at the end."""
+    long = {"bounds", "cli", "conformance", "greedy", "manual", "outcomes", "scale", "training"}
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in long)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def shared_compilations(tmp_path_factory, worker_id):
     """One cache for all workers and the programs that they start, and not the user's own."""

@@ -1,5 +1,7 @@
 """Tables, against Bayes' rule and a search that are written out in NumPy."""
 
+from types import SimpleNamespace
+
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
@@ -11,6 +13,7 @@ from scipy.special import entr
 import lindley
 from lindley.compute.training.learner import Learner
 from lindley.compute.training.methods import Default
+from lindley.compute.training.schedule import Run
 from lindley.compute.training.table import tabled, worth_tabling
 
 PHASES = (np.arange(4000) + 0.5) / 4000
@@ -76,8 +79,12 @@ def test_a_trial_away_from_every_landmark_counts_for_less(table):
     assert evidence(last + 0.5) < 0.1 * evidence(last)
 
 
-def test_a_table_that_beats_the_network_is_kept_and_saved(tmp_path):
-    lindley.train(FRINGES, effort=0.02, estimates=False).save(tmp_path / "fringes.lindley")
+def test_a_table_that_beats_the_network_is_kept_and_saved(tmp_path, monkeypatch):
+    def untrained(run, generator):
+        return SimpleNamespace(position=run.learner.fresh(generator), nats=0.0)
+
+    monkeypatch.setattr(Run, "finish", untrained)
+    lindley.train(FRINGES, estimates=False).save(tmp_path / "fringes.lindley")
     policy = lindley.load(tmp_path / "fringes.lindley")
     assert policy.record["curve"][-1]["action"] == "replaced by a table"
     assert share_of_the_best(policy, [1, 0, 0, 1, 1, 1, 0, 1, 0, 0, 1, 0]) > 0.97
