@@ -11,16 +11,19 @@ from jax import Array, random
 
 from lindley import limits
 from lindley.baselines.given import Listed, checked_designs
+from lindley.compute.bounds import Contrastive
 from lindley.compute.devices import compiled, in_parallel
 from lindley.compute.evaluate import evaluate
 from lindley.compute.gain import expected_gain, outcome_gains
 from lindley.compute.model import Model, require_model
 from lindley.compute.noise import split
+from lindley.compute.panel import Panel
 
 _THETAS = 2**13
 _SHARP = np.log(_THETAS / 40)  # nats: a posterior this narrow is left with too few of the thetas
 _TIGHT = 0.05  # nats
-_WILD = 5.0  # nats: a truth far from every sample can have an upper bound of hundreds
+_ROLLOUTS = 8192
+_STRAYS = 4  # rollouts whose truth may lie far from every sample, with an upper bound of hundreds
 _RARE = 0.02  # a share of such posteriors that does no harm
 # Outcomes are ranked and cut into strata, finest at the ends, where the telling ones are rare.
 _EDGES = np.unique(np.round(_THETAS * np.sin(np.linspace(0, np.pi / 2, 49)) ** 2).astype(int))
@@ -52,12 +55,15 @@ def information(model: Model, designs: Sequence[Mapping[str, Any]], *, seed: int
 
 
 def _bracketed(model: Model, design: Mapping[str, Any], seed: int) -> float:
-    scored = partial(evaluate, Listed(model, [design]), model, seed=seed, progress=False)
-    for samples in (2**12, 2**14, 2**16):
-        lower, upper = scored(estimator="contrastive", rollouts=8192, samples=samples).gains
-        if (width := np.minimum(upper - lower, _WILD).mean()) < _TIGHT:
-            return float(lower.mean() + width / 2)
-    score = scored()
+    policy = Listed(model, [design])
+    with model.precision():
+        panel = Panel(model, 1, _ROLLOUTS, random.key(seed))
+        groups = list(panel.play(policy))
+        for samples in (2**12, 2**14, 2**16):
+            lower, upper = panel.gains(Contrastive(samples), groups)
+            if (width := np.sort(upper - lower)[:-_STRAYS].mean()) < _TIGHT:
+                return float(lower.mean() + width / 2)
+    score = evaluate(policy, model, seed=seed, progress=False)
     return (score.lower + score.upper) / 2
 
 
