@@ -33,35 +33,48 @@ def worth_tabling(model: Model, nats: float) -> bool:
 
 def tabled(policy: NetworkPolicy, model: Model, key: Array) -> NetworkPolicy:
     """The policy with a table for its network."""
-    space, scales, (prior_key, pilot_key) = policy.space, policy.scales, random.split(key)
+    prior_key, pilot_key = random.split(key)
     informative = model.survey.designs[: _CANDIDATES // 2]
     guesses = random_designs(model, _CANDIDATES - len(informative))
     designs = np.unique(np.concatenate([informative, guesses]), axis=0)
     hypotheses = _spread_out(model.latent.sample(prior_key, _HYPOTHESES * _CELL))
     chances = np.nan_to_num(np.asarray(_chances(model, hypotheses, designs), "float32"))
-    points = scales.point(space.coordinates(designs))
-    outcomes = [scales.features(policy.outcome_space, own) for own in _listed(model).T]
-    flat, squares = chances.reshape(len(points), -1), cdist(points, points, "sqeuclidean")
+    points, flat = _points(policy, designs), chances.reshape(len(designs), -1)
+    squares = cdist(points, points, "sqeuclidean")
     variations = cdist(flat, flat, "cityblock") / (2 * _HYPOTHESES)
     reaches = np.where(variations > _UNLIKE, squares, np.inf).min(1)
-    rows = {
+    rows = points, (1 / np.maximum(reaches, 1e-12)).astype("float32"), chances
+    used = _most_used(_with_rows(policy, model, *rows), model, pilot_key)
+    kept = _covering(used, squares, variations)
+    return _with_rows(policy, model, *(array[kept] for array in rows))
+
+
+def _with_rows(
+    policy: NetworkPolicy, model: Model, points: np.ndarray, fading: np.ndarray, chances: np.ndarray
+) -> NetworkPolicy:
+    outcomes = [policy.scales.features(policy.outcome_space, own) for own in _listed(model).T]
+    weights = {
         "points": points,
-        "fading": (1 / np.maximum(reaches, 1e-12)).astype("float32"),
+        "fading": fading,
+        "outcomes": np.array(outcomes),
         "chances": chances,
         "entropies": entropy(chances),
     }
+    return replace(policy, network=Tabled(len(points), _HYPOTHESES, len(outcomes)), weights=weights)
 
-    def keeping(kept: np.ndarray) -> NetworkPolicy:
-        weights = {name: array[kept] for name, array in rows.items()}
-        network = Tabled(len(kept), _HYPOTHESES, len(outcomes))
-        return replace(policy, network=network, weights=weights | {"outcomes": np.array(outcomes)})
 
-    pilots = Panel(model, policy.trials, _PILOTS, pilot_key).play(keeping(np.arange(len(points))))
+def _most_used(table: NetworkPolicy, model: Model, key: Array) -> np.ndarray:
+    """The numbers of the landmarks that pilot rollouts show most."""
+    points = table.weights["points"]
     uses = np.zeros(len(points))
-    for rollouts in pilots:
+    for rollouts in Panel(model, table.trials, _PILOTS, key).play(table):
         for shown in np.asarray(rollouts.designs):
-            np.add.at(uses, cdist(scales.point(space.coordinates(shown.T)), points).argmin(1), 1)
-    return keeping(_covering(np.argsort(-uses, kind="stable")[:_USED], squares, variations))
+            np.add.at(uses, cdist(_points(table, shown.T), points).argmin(1), 1)
+    return np.argsort(-uses, kind="stable")[:_USED]
+
+
+def _points(policy: NetworkPolicy, designs: np.ndarray) -> np.ndarray:
+    return policy.scales.point(policy.space.coordinates(designs))
 
 
 def _covering(kept: np.ndarray, squares: np.ndarray, variations: np.ndarray) -> np.ndarray:

@@ -56,8 +56,8 @@ class Tabled(Network):
         clock: Array,
     ) -> Array:
         """Bayes' rule at the nearest landmark. A trial that lies away from it counts for less."""
-        landmark, square = nearest(weights["points"], point)
-        chances = row(weights["chances"], landmark)[nearest(weights["outcomes"], outcome)[0]]
+        landmark, square = _nearest(weights["points"], point)
+        chances = row(weights["chances"], landmark)[_nearest(weights["outcomes"], outcome)[0]]
         return memory + _log(chances) / (1 + square * abs(row(weights["fading"], landmark)))
 
     def summary(self, memory: Array) -> Array:
@@ -69,7 +69,7 @@ def entropy(chances: Array) -> Array:
     return -(chances * _log(chances)).sum(1)
 
 
-def nearest(rows: Array, vector: Array) -> tuple[Array, Array]:
+def _nearest(rows: Array, vector: Array) -> tuple[Array, Array]:
     """The number of the nearest row, and the square of its distance."""
     squares = ((rows - vector[None, :]) ** 2).sum(1)
     return squares.argmin(), squares.min()
