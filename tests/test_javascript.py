@@ -16,7 +16,7 @@ from lindley import Choice, Integer, Items, Levels, Pooled, Real
 from lindley.live import log
 from lindley.live.estimator import Parameter
 from lindley.live.fields import plain
-from lindley.live.networks import Fixed, Tabled
+from lindley.live.networks import Bookmarked, Fixed, Tabled
 from lindley.live.outcomes import OutcomeSpace
 from lindley.live.wording import Wording
 
@@ -55,6 +55,7 @@ CASES = {
     "pooled": random_policy(CONTINUA, OutcomeSpace((2,)), Pooled(16, 5, 2, 1)),
     "pooled, two heads": random_policy(ONE, network=Pooled(16, 5, softplus=True, two_heads=True)),
     "table": TABLE,
+    "bookmarked": random_policy(GRIDS, OutcomeSpace(), Bookmarked(16, 3, 4, 3, 24, wide=1)),
     "cap, filled": random_policy(SMALL, trials=10, max_repeats=1),
     "cap of two": random_policy(SMALL | ONE, network=Fixed(), trials=20, max_repeats=2),
     "cap on a bank": random_policy({"item": Items(ROWS)}, trials=7, max_repeats=1),

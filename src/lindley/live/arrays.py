@@ -37,3 +37,12 @@ def softmax(x: Array) -> Array:
     """Normalise over the first axis."""
     powers = namespace(x).exp(x - x.max(0))
     return powers / powers.sum(0)
+
+
+def either(condition: Array, first: Any, second: Any) -> Any:
+    """The first of two like arrays or named tuples if a condition holds, and else the second."""
+    if (xp := namespace(condition)) is np:
+        return first if condition else second
+    if isinstance(first, tuple):
+        return type(first)(*(either(condition, *pair) for pair in zip(first, second, strict=True)))
+    return xp.where(condition, first, second)

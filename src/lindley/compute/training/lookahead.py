@@ -46,7 +46,7 @@ from lindley.compute.training.slopes import covariance, crossings, own_less_mean
 from lindley.compute.training.unroll import OPTIONS, Flow, Trace, unroll
 from lindley.live.fields import Integer
 from lindley.live.network_policy import NetworkPolicy
-from lindley.live.networks import Anchored
+from lindley.live.networks import Anchored, Bookmarked
 from lindley.live.networks.base import Network
 
 _DISCOUNT = 0.8
@@ -72,7 +72,6 @@ class Advice(NamedTuple):
 class Lookahead(Objective):
     def __init__(self, model: Model, network: Network) -> None:
         self.model, self.traits = model, model.traits
-        self.outcomes = self.traits.outcomes_or(_DRAWS)
         self.pathwise = _pathwise(model)
         ahead = self.pathwise and not self.traits.ends
         self.flow = Flow(_CAP, _DAMPING * ahead, ahead, _rough_coordinates(model), _TETHER * ahead)
@@ -85,6 +84,8 @@ class Lookahead(Objective):
         self.sloped = len(self.flow.rough) < model.space.dimensions
         self.rivals = sum(min(OPTIONS, field.count) for field in model.space.unordered)
         self.rivals += NUDGES * bool(self.flow.rough)
+        hints_only = self.pathwise and not self.rivals  # the gains then count for little
+        self.outcomes = self.traits.outcomes_or(_DRAWS // 2 if hints_only else _DRAWS)
         self.rivals += (network.heads + SCOUTS * (not self.pathwise)) * (network.heads > 1)
 
     @property
@@ -181,12 +182,14 @@ class Lookahead(Objective):
 def network_for(model: Model) -> Anchored:
     """Slopes lead up the nearest peak of the gain, so only a choice of heads can leave one.
 
-    Pathwise slopes zoom in fast, and need a wide head to get out. Those that see one trial alone
-    need several heads, among which to share the peaks.
+    Pathwise slopes zoom in fast, and need wide heads to get out and a bookmark to get back. Those
+    that see one trial alone need anchored heads, among which to share the peaks.
     """
     if not model.space.dimensions:
         return Anchored()
-    return Anchored(heads=2, wide=1) if _pathwise(model) else Anchored(heads=_HEADS)
+    if _pathwise(model):
+        return Bookmarked(heads=_HEADS, wide=_HEADS - 1)
+    return Anchored(heads=_HEADS)
 
 
 def _pathwise(model: Model) -> bool:

@@ -13,8 +13,9 @@ from jax import Array, lax, random
 from jax.nn import log_softmax, softmax
 
 from lindley.compute.noise import quick, uniform
-from lindley.compute.training.unroll import USED_UP, Options, Trace
+from lindley.compute.training.unroll import Options, Trace
 from lindley.live.network_policy import NetworkPolicy
+from lindley.live.networks.base import CLOSED
 
 NUDGES, SCOUTS = 4, 2
 _SOFTNESS = 0.3  # the lead, as a share of a trial's gain, that is worth a factor of e in chance
@@ -92,7 +93,7 @@ def among_nudges(
 def _choice(logits: Array, gains: Array, urge: float = _URGE) -> Array:
     """Draws logits towards gains. Unlike a policy gradient, it revives a choice that died out."""
     softness = _SOFTNESS * jnp.abs(gains).mean((1, 2), keepdims=True) + 1e-12
-    wanted = softmax(gains / softness, 1, where=logits > USED_UP)
+    wanted = softmax(gains / softness, 1, where=logits > CLOSED)
     return urge * (softness * wanted * log_softmax(logits, 1)).sum()
 
 

@@ -15,11 +15,10 @@ from lindley.compute.model import Model
 from lindley.compute.noise import quick
 from lindley.compute.simulate import batch_last, run_trials
 from lindley.live.network_policy import NetworkPolicy
-from lindley.live.networks.base import Offers
+from lindley.live.networks.base import CLOSED, Offers
 from lindley.live.policy import State
 
 OPTIONS = 8
-USED_UP = -1e9  # the logit of an option that has met the cap on repeats
 # Rollouts, past which a trial is worked out again and not stored: for a CPU's caches, and for an
 # accelerator's memory.
 _CACHED, _STORED = 512, 4096
@@ -151,7 +150,7 @@ def _explore(
     if space.max_repeats and space.counted == [space.dimensions]:
         shown = state.shown[:, -1]
         uses = jnp.zeros(len(logits[0])).at[jnp.nan_to_num(shown).astype(int)].add(shown == shown)
-        logits[0] = jnp.where(uses >= space.max_repeats, USED_UP, logits[0])
+        logits[0] = jnp.where(uses >= space.max_repeats, CLOSED, logits[0])
     for field, scores in enumerate(logits):
         noisy = lax.stop_gradient(scores) + random.gumbel(quick(keys[field]), scores.shape)
         drawn.append(noisy)

@@ -121,12 +121,8 @@ class Anchored(Network):
         """Read the trial as each anchor sees it, then move the anchors and rescale them."""
         xp, (summary, anchors, log_scales, number) = namespace(memory.summary, point), memory
         offset = point[:, None] - anchors
-        relative = offset * xp.exp(-log_scales)[None, :]
-        spread = 1 + (relative * relative).sum(0)
-        direction = relative / xp.sqrt(spread)[None, :]
-        trial = [point, *embed(weights, picks), outcome, clock]
-        views = [direction.ravel(), 0.5 * xp.log(spread), 0.5 * log_scales]
-        out = residual_layers(weights, "update", xp.concatenate([summary, *trial, *views]))
+        trial = [point, *embed(weights, picks), outcome, clock, *view(offset, log_scales)]
+        out = residual_layers(weights, "update", xp.concatenate([summary, *trial]))
         candidate, gates = xp.tanh(out[: self.width]), sigmoid(out[self.width :] - 1)
         move, rescale, depth = gates[self.width :].reshape(3, self.anchors)
         return Memory(
@@ -139,3 +135,11 @@ class Anchored(Network):
     def summary(self, memory: Memory) -> Array:
         parts = [memory.summary, memory.anchors.ravel(), 0.5 * memory.log_scales]
         return namespace(memory.summary).concatenate(parts)
+
+
+def view(offset: Array, log_scales: Array) -> list[Array]:
+    """How anchors see a point, given its offsets from them: direction, distance and zoom."""
+    xp = namespace(offset, log_scales)
+    relative = offset * xp.exp(-log_scales)[None, :]
+    spread = 1 + (relative * relative).sum(0)
+    return [(relative / xp.sqrt(spread)[None, :]).ravel(), 0.5 * xp.log(spread), 0.5 * log_scales]

@@ -12,6 +12,9 @@ from lindley.live.arrays import Array, namespace, relu, swish
 
 Weights: TypeAlias = dict[str, Array]
 
+CLOSED = -1e9
+"""The logit of an offer or an option that must not be taken."""
+
 
 class Layout(NamedTuple):
     """The sizes that a model sets."""

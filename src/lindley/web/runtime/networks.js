@@ -3,8 +3,24 @@
 import { add, argmax, concatenate, dot, relu, sigmoid, softmax, softplus } from "./layers.js";
 
 const DEEPEST_ZOOM = 6; // in log length
+const [FINE, APART] = [0.08, 10];
 
 const logChance = (chance) => Math.log(Math.max(chance, 1e-6));
+const square = (a, b) => a.reduce((sum, x, d) => sum + (x - b[d]) ** 2, 0);
+const nearest = (points, point) => argmax(points.map((own) => -square(own, point)));
+
+/** How anchors see a point, from its offsets: direction, distance and zoom. */
+function view(offset, logScales) {
+  const count = logScales.length;
+  const relative = offset.map((x, i) => x * Math.exp(-logScales[i % count]));
+  const spread = new Float32Array(count).fill(1);
+  relative.forEach((x, i) => (spread[i % count] += x * x));
+  return concatenate(
+    relative.map((x, i) => x / Math.sqrt(spread[i % count])),
+    spread.map((x) => 0.5 * Math.log(x)),
+    logScales.map((x) => 0.5 * x),
+  );
+}
 
 class Network {
   constructor(sizes, weights) {
@@ -30,32 +46,31 @@ class Anchored extends Network {
     return new Float32Array(shape[0]).map((_, option) => dot(query, data, option * shape[1]));
   }
 
-  place({ summary, anchors, logScales, trial }, picks) {
-    const [weights, count] = [this.weights, this.sizes.anchors];
-    const offers = weights.layers("place", concatenate(summary, ...weights.embed(picks)));
-    const size = offers.length / this.sizes.heads;
-    const logits = offers.filter((_, i) => i % size === size - 1);
-    const head = logits.indexOf(Math.max(...logits));
-    const out = offers.subarray(size * head, size * (head + 1) - 1);
-    const steps = add(out.subarray(count), weights.row("itinerary", trial));
-    if (head < this.sizes.wide) return steps;
-    const choice = softmax(out.subarray(0, count).map((x) => 3 * x));
-    const scale = Math.exp(dot(choice, logScales));
-    return steps.map((step, d) => dot(choice, anchors, d * count) + scale * step);
+  offers({ summary, anchors, logScales, trial }, picks) {
+    const [weights, { heads, wide, anchors: count }] = [this.weights, this.sizes];
+    const all = weights.layers("place", concatenate(summary, ...weights.embed(picks)));
+    const size = all.length / heads;
+    return Array.from({ length: heads }, (_, head) => {
+      const out = all.subarray(size * head, size * (head + 1));
+      const steps = add(out.subarray(count, -1), weights.row("itinerary", trial));
+      const choice = softmax(out.subarray(0, count).map((x) => 3 * x));
+      if (head < wide) choice.fill(0);
+      const scale = Math.exp(dot(choice, logScales));
+      const point = steps.map((step, d) => dot(choice, anchors, d * count) + scale * step);
+      return { point, scale, logit: 3 * out.at(-1) };
+    });
+  }
+
+  place(memory, picks) {
+    const offers = this.offers(memory, picks);
+    return offers[argmax(offers.map((offer) => offer.logit))].point;
   }
 
   observe({ summary, anchors, logScales, trial }, point, picks, outcome, clock) {
     const [weights, { width, anchors: count }] = [this.weights, this.sizes];
     const offset = anchors.map((x, i) => point[Math.floor(i / count)] - x);
-    const relative = offset.map((x, i) => x * Math.exp(-logScales[i % count]));
-    const spread = new Float32Array(count).fill(1);
-    relative.forEach((x, i) => (spread[i % count] += x * x));
-    const views = [
-      relative.map((x, i) => x / Math.sqrt(spread[i % count])),
-      spread.map((x) => 0.5 * Math.log(x)),
-      logScales.map((x) => 0.5 * x),
-    ];
-    const inputs = concatenate(summary, point, ...weights.embed(picks), outcome, [clock], ...views);
+    const seen = view(offset, logScales);
+    const inputs = concatenate(summary, point, ...weights.embed(picks), outcome, [clock], seen);
     const out = weights.residualLayers("update", inputs);
     const gates = out.subarray(width).map((x) => sigmoid(x - 1));
     const [move, rescale, depth] = [0, 1, 2].map((i) => gates.subarray(width + i * count));
@@ -72,6 +87,48 @@ class Anchored extends Network {
     return concatenate(summary, anchors, zooms);
   }
 }
+
+/** Anchors, and a bookmark: an offer that was left, with the memory that made it. */
+class Bookmarked extends Anchored {
+  start() {
+    const memory = super.start();
+    const point = new Float32Array(this.weights.get("anchors").shape[0]);
+    return [memory, { memory, point, scale: 1, promise: 0 }];
+  }
+
+  rank([present], field) {
+    return super.rank(present, field);
+  }
+
+  offers([present, mark], picks) {
+    return this.#prospects(present, mark, picks)[0];
+  }
+
+  observe([present, mark], point, picks, outcome, clock) {
+    const [offers, here] = this.#prospects(present, mark, picks);
+    const taken = nearest(offers.map((offer) => offer.point), point);
+    const [back, finer] = [taken === this.sizes.heads, here.scale < mark.scale];
+    const leaving = taken < this.sizes.wide && here.scale < FINE && (finer || !apart(here, mark));
+    if (back) present = { ...mark.memory, trial: present.trial };
+    if (back || leaving) mark = here;
+    const seen = view(point.map((x, d) => x - mark.point[d]), [Math.log(mark.scale)]);
+    return [super.observe(present, point, picks, concatenate(outcome, seen), clock), mark];
+  }
+
+  summary([present, mark]) {
+    return concatenate(super.summary(present), mark.point, [0.5 * Math.log(mark.scale)]);
+  }
+
+  #prospects(present, mark, picks) {
+    const offers = super.offers(present, picks);
+    const [unrest, promise] = this.weights.layers("return", present.summary).map((x) => 3 * x);
+    const here = { ...offers.at(-1), memory: present, promise };
+    const ready = here.scale < FINE && mark.scale < FINE && apart(here, mark);
+    return [ready ? [...offers, { ...mark, logit: unrest + mark.promise }] : offers, here];
+  }
+}
+
+const apart = (here, mark) => square(here.point, mark.point) > (APART * mark.scale) ** 2;
 
 /** One trained design for each trial. The memory is the trial's number. */
 class Fixed extends Network {
@@ -142,10 +199,10 @@ class Tabled extends Network {
   }
 
   observe(memory, point, picks, outcome) {
-    const [landmark, square] = this.#nearest("points", point);
+    const [landmark, away] = this.#nearest("points", point);
     const row = landmark * this.sizes.outcomes + this.#nearest("outcomes", outcome)[0];
     const chances = this.weights.get("chances").data.subarray(row * memory.length);
-    const doubt = 1 + square * Math.abs(this.weights.get("fading").data[landmark]);
+    const doubt = 1 + away * Math.abs(this.weights.get("fading").data[landmark]);
     return memory.map((x, i) => x + logChance(chances[i]) / doubt);
   }
 
@@ -154,14 +211,13 @@ class Tabled extends Network {
   }
 
   #nearest(name, vector) {
-    const squares = Array.from({ length: this.weights.get(name).shape[0] }, (_, i) =>
-      this.weights.row(name, i).reduce((sum, x, d) => sum + (x - vector[d]) ** 2, 0),
-    );
-    const least = Math.min(...squares);
-    return [squares.indexOf(least), least];
+    const length = this.weights.get(name).shape[0];
+    const rows = Array.from({ length }, (_, i) => this.weights.row(name, i));
+    const number = nearest(rows, vector);
+    return [number, square(rows[number], vector)];
   }
 }
 
-const KINDS = { Anchored, Fixed, Pooled, Tabled };
+const KINDS = { Anchored, Bookmarked, Fixed, Pooled, Tabled };
 
 export const makeNetwork = (entry, weights) => new KINDS[entry.kind](entry, weights);
