@@ -16,11 +16,13 @@ from lindley.compute.noise import quick, uniform
 from lindley.compute.training.unroll import Options, Trace
 from lindley.live.network_policy import NetworkPolicy
 from lindley.live.networks.base import CLOSED
+from lindley.live.networks.bookmarked import FINE
 
 NUDGES, SCOUTS = 4, 2
 _SOFTNESS = 0.3  # the lead, as a share of a trial's gain, that is worth a factor of e in chance
 _URGE, _PULL = 3.0, 2.0  # the weights of a choice and of a scout, against that of a slope
 _HINT = 0.1  # that of a choice of heads beside pathwise slopes
+_DOCKED = 0.3  # the share of its gain that a wide head forfeits
 _ENTROPY = 0.03  # the bonus on a fixed design's picks, as a share of a trial's gain
 _BUSY = 3.0  # how much less a head in constant use is drawn to a scout
 
@@ -36,10 +38,19 @@ def among_options(options: Options, adaptive: bool) -> Contest:
 
 
 def among_heads(policy: NetworkPolicy, trace: Trace) -> Contest:
-    """The heads' points, whose gains train the logits."""
-    points = _within(policy, lax.stop_gradient(trace.offers.points))
-    credit = partial(_choice, trace.offers.logits, urge=_HINT)
-    return Contest(_designs(policy, trace, points), credit)
+    """The offers, whose gains train the logits.
+
+    Only the head that is chosen learns from slopes. So wide heads are docked until a policy has
+    zoomed in, or they would take over the search, though they cannot finish it.
+    """
+    (points, scales, _), network = lax.stop_gradient(trace.offers), policy.network
+    wide = (np.arange(points.shape[1]) < network.wide)[None, :, None]
+    shares = 1 - _DOCKED * (wide & (scales[:, network.heads - 1, None] >= FINE))
+
+    def credit(gains: Array) -> Array:
+        return _choice(trace.offers.logits, shares * gains, _HINT)
+
+    return Contest(_designs(policy, trace, _within(policy, points)), credit)
 
 
 def with_scouts(policy: NetworkPolicy, key: Array, trace: Trace) -> Contest:

@@ -51,6 +51,7 @@ class Network(ABC):
 
     adaptive = True
     heads = 1
+    wide = 0
 
     @abstractmethod
     def blueprint(self, layout: Layout) -> dict[str, Plan]: ...

@@ -13,7 +13,8 @@ from lindley.live.arrays import Array, either, namespace
 from lindley.live.networks.anchored import Anchored, Memory, view
 from lindley.live.networks.base import CLOSED, Layout, Offers, Plan, Weights, layers, plan_layers
 
-_FINE = 0.08  # the length scale below which a policy has zoomed in
+FINE = 0.08
+"""The length scale below which a policy has zoomed in."""
 _APART = 10.0  # the distance, in the bookmark's length scale, at which another place begins
 
 
@@ -28,7 +29,8 @@ class Bookmark(NamedTuple):
 class Bookmarked(Anchored):
     """The memory is a pair: the present one, and a bookmark, whose point is one more offer.
 
-    Leaving a fine scale by a wide head sets the bookmark. Showing its point swaps the two memories.
+    Leaving a fine scale by a wide head sets the bookmark, and starts the anchors afresh. Showing
+    the bookmark's point swaps the two memories.
     """
 
     def blueprint(self, layout: Layout) -> dict[str, Plan]:
@@ -62,7 +64,12 @@ class Bookmarked(Anchored):
         squares = ((offers.points - point[None, :]) ** 2).sum(1)
         taken = xp.where(offers.logits > CLOSED, squares, np.inf).argmin()
         back, finer = taken == self.heads, here.scale < mark.scale
-        leaving = (taken < self.wide) & (here.scale < _FINE) & (finer | ~_apart(here, mark))
+        leaving = (taken < self.wide) & (here.scale < FINE) & (finer | ~_apart(here, mark))
+        afresh = present._replace(
+            anchors=xp.zeros_like(present.anchors) + point[:, None],
+            log_scales=xp.zeros_like(present.log_scales),
+        )
+        present = either(leaving, afresh, present)
         present = either(back, mark.memory._replace(trial=present.trial), present)
         mark = either(back | leaving, here, mark)
         seen = view((point - mark.point)[:, None], xp.log(mark.scale)[None])
@@ -86,7 +93,7 @@ class Bookmarked(Anchored):
         xp, heads = namespace(present.summary, picks), super().offer(weights, present, picks)
         unrest, promise = 3 * layers(weights, "return", present.summary)
         here = Bookmark(present, heads.points[-1], heads.scales[-1], promise)
-        ready = (here.scale < _FINE) & (mark.scale < _FINE) & _apart(here, mark)
+        ready = (here.scale < FINE) & (mark.scale < FINE) & _apart(here, mark)
         more = mark.point, mark.scale, either(ready, unrest + mark.promise, np.float32(CLOSED))
         joined = (xp.concatenate([own, one[None]]) for own, one in zip(heads, more, strict=True))
         return Offers(*joined), here

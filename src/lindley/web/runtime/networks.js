@@ -109,6 +109,10 @@ class Bookmarked extends Anchored {
     const taken = nearest(offers.map((offer) => offer.point), point);
     const [back, finer] = [taken === this.sizes.heads, here.scale < mark.scale];
     const leaving = taken < this.sizes.wide && here.scale < FINE && (finer || !apart(here, mark));
+    if (leaving) {
+      const anchors = present.anchors.map((_, i) => point[Math.floor(i / this.sizes.anchors)]);
+      present = { ...present, anchors, logScales: new Float32Array(this.sizes.anchors) };
+    }
     if (back) present = { ...mark.memory, trial: present.trial };
     if (back || leaving) mark = here;
     const seen = view(point.map((x, d) => x - mark.point[d]), [Math.log(mark.scale)]);
