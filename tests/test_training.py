@@ -12,6 +12,7 @@ from jax import random
 import lindley
 from lindley.compute.training.journal import Journal
 from lindley.compute.training.learner import Learner, Position
+from lindley.compute.training.methods import Default
 from lindley.compute.training.schedule import Run
 from lindley.live.network_policy import read_trial
 
@@ -26,6 +27,13 @@ def test_a_seed_fixes_the_policy_and_it_bisects():
     yes, no = ([design["level"] for design in play(first, [y] * 3)] for y in (1, 0))
     assert abs(yes[0]) < 0.3
     assert yes[2] < yes[1] < yes[0] == no[0] < no[1] < no[2]
+
+
+def test_more_effort_buys_a_larger_network_and_less_effort_no_smaller_one():
+    model = lindley.models.location_finding()
+    low, usual, high, highest = (Default().at(x).network(model) for x in (0.1, 1, 4, 1000))
+    assert low == usual
+    assert usual.width < high.width < highest.width <= 3 * usual.width
 
 
 def test_raw_inputs_are_the_models_own_and_first_weights_have_pytorchs_spread():
@@ -120,7 +128,7 @@ def test_bad_settings_are_named(settings, message):
 class Scripted:
     """A learner whose weights are (start, steps), and whose score follows a script of them."""
 
-    work, method = 1.0, SimpleNamespace(effort=1.0, may_stall=True)
+    work, method = 1.0, SimpleNamespace(effort=1.0, size=1.0, may_stall=True)
 
     def __init__(self):
         self.starts, self.rates = 0, []

@@ -179,17 +179,21 @@ class Lookahead(Objective):
         return contests
 
 
-def network_for(model: Model) -> Anchored:
+def network_for(model: Model, size: float = 1.0) -> Anchored:
     """Slopes lead up the nearest peak of the gain, so only a choice of heads can leave one.
 
     Pathwise slopes zoom in fast, and need wide heads to get out and a bookmark to get back. Those
     that see one trial alone need anchored heads, among which to share the peaks.
+
+    Args:
+        size: A factor on the widths of the layers.
     """
+    width, hidden = round(size * Anchored.width), round(size * Anchored.hidden)
     if not model.space.dimensions:
-        return Anchored()
+        return Anchored(width, hidden=hidden)
     if _pathwise(model):
-        return Bookmarked(heads=_HEADS, wide=_HEADS - 1)
-    return Anchored(heads=_HEADS)
+        return Bookmarked(width, hidden=hidden, heads=_HEADS, wide=_HEADS - 1)
+    return Anchored(width, hidden=hidden, heads=_HEADS)
 
 
 def _pathwise(model: Model) -> bool:

@@ -19,7 +19,8 @@ from lindley.live.networks.base import Layout, Network, Plan
 from lindley.live.scales import Scales
 
 _WIDEST = 16  # an accelerator's shard, against a CPU's
-_DECAY = 0.25  # of the matrices
+_LARGEST = 3.0  # network, against the default's widths
+_DECAY = 0.25  # of the matrices, in a network of the default size
 # Scales that leave a design alone, and under which an outcome's fine view is linear in it.
 _UNFITTED = 0, 1, 0, 0.75, 1e3
 _LONG = 50  # trials, past which half a batch holds enough of them
@@ -37,6 +38,8 @@ class Method(ABC):
     """The peak learning rate."""
     effort: float = 1.0
     """The length of a default run, against the default method's."""
+    size: float = 1.0
+    """A factor on the network's widths, which a run pays for in steps."""
     may_stall = True
     """Whether a start that gains nothing has failed. A list of designs may start out well."""
     tables = False
@@ -44,6 +47,10 @@ class Method(ABC):
 
     @abstractmethod
     def network(self, model: Model) -> Network: ...
+
+    def at(self, effort: float) -> "Method":
+        """The method as a run with so much effort uses it."""
+        return self
 
     def scales(self, model: Model) -> Scales:
         return model.survey.scales
@@ -74,13 +81,18 @@ class Default(Method):
     batch = 128
     rate = 2e-3
     tables = True
+    size: float = 1.0
 
     def network(self, model: Model) -> Network:
-        return network_for(model)
+        return network_for(model, self.size)
+
+    def at(self, effort: float) -> Method:
+        """A default run fills its network, so more steps gain little without more room."""
+        return Default(min(max(effort, 1) ** (1 / 3), _LARGEST))
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":
-            return _muon(_DECAY)
+            return _muon(_DECAY / self.size**2)
         if role == "itinerary":
             # It is noise that blurs a zoom, so it fades. But a design that leans on a bound, or
             # whose outcome does, gets no gradient, and without it every trial would be the same.

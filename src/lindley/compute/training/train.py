@@ -47,7 +47,8 @@ def train(
         trials: The length of the experiment, if the model does not give it.
         method: "default", "fixed" (a design that does not adapt), "paper", "paper-score",
             "paper-enumerated", or a `Paper` with settings of its own.
-        effort: Trades time for quality: 0.25 trains for about a quarter as long, and 4 for longer.
+        effort: Trades time for quality: 0.25 trains for about a quarter as long, and 4 trains a
+            larger network for about four times as long.
         steps: An exact number of gradient steps, in place of one that is fitted to the model.
             The network is then kept, even if a table would do better.
         seed: The same seed gives the same policy on the same machine.
@@ -55,13 +56,14 @@ def train(
         checkpoint: A file to keep the run in. If it is there, the run resumes, to the same policy.
         progress: Whether to show a progress bar. By default, at a terminal or in a notebook.
     """
-    trials, chosen = require_model(model).horizon(trials), resolve(method)
+    trials = require_model(model).horizon(trials)
     steps = None if steps is None else limits.whole("steps", steps, limits.STEPS)
     if (effort := limits.positive("effort", effort)) > limits.EFFORT:
         raise SettingError(f"effort must be at most {limits.EFFORT:,}, not {effort:g}.")
     if steps is not None and effort != 1:
         raise SettingError("Give steps or effort, not both: each sets the length of the run.")
     seed = limits.whole("seed", seed, limits.SEED, least=0)
+    chosen = resolve(method).at(effort)
     with reporting(progress, "Training") as report, model.precision():
         learner = Learner(model, trials, chosen)
         require_usable(model)
