@@ -45,10 +45,10 @@ def among_heads(policy: NetworkPolicy, trace: Trace) -> Contest:
     """
     (points, scales, _), network = lax.stop_gradient(trace.offers), policy.network
     wide = (np.arange(points.shape[1]) < network.wide)[None, :, None]
-    shares = 1 - _DOCKED * (wide & (scales[:, network.heads - 1, None] >= FINE))
+    docked = _DOCKED * (wide & (scales[:, network.heads - 1, None] >= FINE))
 
     def credit(gains: Array) -> Array:
-        return _choice(trace.offers.logits, shares * gains, _HINT)
+        return _choice(trace.offers.logits, gains - docked * jnp.abs(gains), _HINT)
 
     return Contest(_designs(policy, trace, _within(policy, points)), credit)
 

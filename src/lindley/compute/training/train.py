@@ -48,7 +48,7 @@ def train(
         method: "default", "fixed" (a design that does not adapt), "paper", "paper-score",
             "paper-enumerated", or a `Paper` with settings of its own.
         effort: Trades time for quality: 0.25 trains for about a quarter as long, and 4 trains a
-            larger network for about four times as long.
+            larger network for two to four times as long.
         steps: An exact number of gradient steps, in place of one that is fitted to the model.
             The network is then kept, even if a table would do better.
         seed: The same seed gives the same policy on the same machine.

@@ -58,13 +58,13 @@ class Bookmarked(Anchored):
         outcome: Array,
         clock: Array,
     ) -> Any:
-        """A trial is put down to the nearest offer, since a lab may show another design."""
+        """A move counts only if it was both meant and made, since a lab may show any design."""
         xp, (present, mark) = namespace(memory[0].summary, point), memory
         offers, here = self._prospects(weights, present, mark, picks)
-        squares = ((offers.points - point[None, :]) ** 2).sum(1)
-        taken = xp.where(offers.logits > CLOSED, squares, np.inf).argmin()
-        back, finer = taken == self.heads, here.scale < mark.scale
-        leaving = (taken < self.wide) & (here.scale < FINE) & (finer | ~_apart(here, mark))
+        meant = offers.logits.argmax()
+        back = (meant == self.heads) & ~_apart(point, mark)
+        worth = (here.scale < FINE) & ((here.scale < mark.scale) | ~_apart(here.point, mark))
+        leaving = (meant < self.wide) & _apart(point, here) & worth
         afresh = present._replace(
             anchors=xp.zeros_like(present.anchors) + point[:, None],
             log_scales=xp.zeros_like(present.log_scales),
@@ -93,11 +93,11 @@ class Bookmarked(Anchored):
         xp, heads = namespace(present.summary, picks), super().offer(weights, present, picks)
         unrest, promise = 3 * layers(weights, "return", present.summary)
         here = Bookmark(present, heads.points[-1], heads.scales[-1], promise)
-        ready = (here.scale < FINE) & (mark.scale < FINE) & _apart(here, mark)
+        ready = (here.scale < FINE) & (mark.scale < FINE) & _apart(here.point, mark)
         more = mark.point, mark.scale, either(ready, unrest + mark.promise, np.float32(CLOSED))
         joined = (xp.concatenate([own, one[None]]) for own, one in zip(heads, more, strict=True))
         return Offers(*joined), here
 
 
-def _apart(here: Bookmark, mark: Bookmark) -> Array:
-    return ((here.point - mark.point) ** 2).sum() > (_APART * mark.scale) ** 2
+def _apart(point: Array, mark: Bookmark) -> Array:
+    return ((point - mark.point) ** 2).sum() > (_APART * mark.scale) ** 2

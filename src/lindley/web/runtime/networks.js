@@ -7,7 +7,7 @@ const [FINE, APART] = [0.08, 10];
 
 const logChance = (chance) => Math.log(Math.max(chance, 1e-6));
 const square = (a, b) => a.reduce((sum, x, d) => sum + (x - b[d]) ** 2, 0);
-const nearest = (points, point) => argmax(points.map((own) => -square(own, point)));
+const best = (offers) => argmax(offers.map((offer) => offer.logit));
 
 /** How anchors see a point, from its offsets: direction, distance and zoom. */
 function view(offset, logScales) {
@@ -63,7 +63,7 @@ class Anchored extends Network {
 
   place(memory, picks) {
     const offers = this.offers(memory, picks);
-    return offers[argmax(offers.map((offer) => offer.logit))].point;
+    return offers[best(offers)].point;
   }
 
   observe({ summary, anchors, logScales, trial }, point, picks, outcome, clock) {
@@ -106,9 +106,10 @@ class Bookmarked extends Anchored {
 
   observe([present, mark], point, picks, outcome, clock) {
     const [offers, here] = this.#prospects(present, mark, picks);
-    const taken = nearest(offers.map((offer) => offer.point), point);
-    const [back, finer] = [taken === this.sizes.heads, here.scale < mark.scale];
-    const leaving = taken < this.sizes.wide && here.scale < FINE && (finer || !apart(here, mark));
+    const meant = best(offers);
+    const back = meant === this.sizes.heads && !apart(point, mark);
+    const worth = here.scale < FINE && (here.scale < mark.scale || !apart(here.point, mark));
+    const leaving = meant < this.sizes.wide && apart(point, here) && worth;
     if (leaving) {
       const anchors = present.anchors.map((_, i) => point[Math.floor(i / this.sizes.anchors)]);
       present = { ...present, anchors, logScales: new Float32Array(this.sizes.anchors) };
@@ -127,12 +128,12 @@ class Bookmarked extends Anchored {
     const offers = super.offers(present, picks);
     const [unrest, promise] = this.weights.layers("return", present.summary).map((x) => 3 * x);
     const here = { ...offers.at(-1), memory: present, promise };
-    const ready = here.scale < FINE && mark.scale < FINE && apart(here, mark);
+    const ready = here.scale < FINE && mark.scale < FINE && apart(here.point, mark);
     return [ready ? [...offers, { ...mark, logit: unrest + mark.promise }] : offers, here];
   }
 }
 
-const apart = (here, mark) => square(here.point, mark.point) > (APART * mark.scale) ** 2;
+const apart = (point, mark) => square(point, mark.point) > (APART * mark.scale) ** 2;
 
 /** One trained design for each trial. The memory is the trial's number. */
 class Fixed extends Network {
@@ -216,9 +217,9 @@ class Tabled extends Network {
 
   #nearest(name, vector) {
     const length = this.weights.get(name).shape[0];
-    const rows = Array.from({ length }, (_, i) => this.weights.row(name, i));
-    const number = nearest(rows, vector);
-    return [number, square(rows[number], vector)];
+    const squares = Array.from({ length }, (_, i) => square(this.weights.row(name, i), vector));
+    const least = Math.min(...squares);
+    return [squares.indexOf(least), least];
   }
 }
 
