@@ -80,7 +80,11 @@ def test_javascript_follows_a_trained_policy_as_it_leaves_and_returns(tmp_path):
     assert np.count_nonzero(np.diff(visits)) > 2 * len(runs)
     script = """return given.map((trials) => {
         const session = new Session();
-        return trials.map(([, shown, outcome]) => [session.ask(), session.tell(outcome, {shown})][0]);
+        return trials.map(([, shown, outcome]) => {
+            const asked = session.ask();
+            session.tell(outcome, {shown});
+            return asked;
+        });
     });"""
     lindley.export(policy, tmp_path)
     assert_close(node(tmp_path, script, runs), [[trial[0] for trial in run] for run in runs])
