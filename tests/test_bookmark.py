@@ -88,3 +88,15 @@ def test_javascript_follows_a_trained_policy_as_it_leaves_and_returns(tmp_path):
     });"""
     lindley.export(policy, tmp_path)
     assert_close(node(tmp_path, script, runs), [[trial[0] for trial in run] for run in runs])
+
+
+def test_a_design_shown_absurdly_far_away_spoils_no_later_one(tmp_path):
+    policy, far = lindley.load("location-finding"), {"position": [1e18, -1e300]}
+    session = lindley.Session(policy)
+    session.tell(-2.3, shown=far)
+    assert np.isfinite(session.ask()["position"]).all()
+    script = """const session = new Session();
+    session.tell(-2.3, {shown: given});
+    return session.ask();"""
+    lindley.export(policy, tmp_path)
+    assert_close(node(tmp_path, script, far), session.ask())

@@ -103,5 +103,5 @@ def read_trial(
     policy: Policy, scales: Scales, design: Array, outcome: Array
 ) -> tuple[Array, Array, Array]:
     """One trial as networks take it: its point, its picks and its outcome's features."""
-    point = scales.point(policy.space.coordinates(design))
+    point = scales.read(policy.space, design)
     return point, policy.space.picks(design), scales.features(policy.outcome_space, outcome)

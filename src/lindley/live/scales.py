@@ -7,9 +7,11 @@ import numpy as np
 
 from lindley.live.arrays import Array, namespace
 from lindley.live.outcomes import OutcomeSpace
+from lindley.live.space import DesignSpace
 
 _EDGE = 1e-7  # how near a warp goes to a bound, as a share of the range
 _MOST_LABELS = 64
+_FARTHEST = 1e6  # of a point, so that no square of it overflows
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,11 @@ class Scales:
     outcome_noise: Array
 
     def point(self, coordinates: Array) -> Array:
-        return ((coordinates - self.design_centre) / self.design_spread).astype("float32")
+        xp, point = namespace(coordinates), (coordinates - self.design_centre) / self.design_spread
+        return xp.minimum(xp.maximum(point, -_FARTHEST), _FARTHEST).astype("float32")
+
+    def read(self, space: DesignSpace, design: Array) -> Array:
+        return self.point(space.coordinates(design))
 
     def coordinates(self, point: Array) -> Array:
         return self.design_centre + self.design_spread * point

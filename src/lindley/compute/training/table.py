@@ -39,7 +39,7 @@ def tabled(policy: NetworkPolicy, model: Model, key: Array) -> NetworkPolicy:
     designs = np.unique(np.concatenate([informative, guesses]), axis=0)
     hypotheses = _spread_out(model.latent.sample(prior_key, _HYPOTHESES * _CELL))
     chances = np.nan_to_num(np.asarray(_chances(model, hypotheses, designs), "float32"))
-    points, flat = _points(policy, designs), chances.reshape(len(designs), -1)
+    points, flat = policy.scales.read(policy.space, designs), chances.reshape(len(designs), -1)
     squares = cdist(points, points, "sqeuclidean")
     variations = cdist(flat, flat, "cityblock") / (2 * _HYPOTHESES)
     reaches = np.where(variations > _UNLIKE, squares, np.inf).min(1)
@@ -69,12 +69,8 @@ def _most_used(table: NetworkPolicy, model: Model, key: Array) -> np.ndarray:
     uses = np.zeros(len(points))
     for rollouts in Panel(model, table.trials, _PILOTS, key).play(table):
         for shown in np.asarray(rollouts.designs):
-            np.add.at(uses, cdist(_points(table, shown.T), points).argmin(1), 1)
+            np.add.at(uses, cdist(table.scales.read(table.space, shown.T), points).argmin(1), 1)
     return np.argsort(-uses, kind="stable")[:_USED]
-
-
-def _points(policy: NetworkPolicy, designs: np.ndarray) -> np.ndarray:
-    return policy.scales.point(policy.space.coordinates(designs))
 
 
 def _covering(kept: np.ndarray, squares: np.ndarray, variations: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import { range } from "./values.js";
 
 const EDGE = 1e-7; // how near a warp goes to a bound, as a share of the range
 const MOST_LABELS = 64;
+const FARTHEST = 1e6; // of a point, so that no square of it overflows
 
 export class Scales {
   constructor(entry) {
@@ -17,7 +18,8 @@ export class Scales {
 
   point(coordinates) {
     const { centre, spread } = this.design;
-    return Float32Array.from(coordinates, (x, i) => (x - centre[i]) / spread[i]);
+    const point = Float32Array.from(coordinates, (x, i) => (x - centre[i]) / spread[i]);
+    return point.map((x) => Math.min(Math.max(x, -FARTHEST), FARTHEST));
   }
 
   coordinates(point) {
