@@ -82,11 +82,12 @@ class Lookahead(Objective):
         self.neighbours = _NEIGHBOURS * (1 + self.condensing)
         self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
-        self.rivals = sum(min(OPTIONS, field.count) for field in model.space.unordered)
-        self.rivals += NUDGES * bool(self.flow.rough)
-        hints_only = self.pathwise and not self.rivals  # the gains then count for little
+        options = sum(min(OPTIONS, field.count) for field in model.space.unordered)
+        nudges = NUDGES * bool(self.flow.rough)
+        heads = (network.heads + SCOUTS * (not self.pathwise)) * (network.heads > 1)
+        self.rivals = options + nudges + heads + isinstance(network, Bookmarked)
+        hints_only = self.pathwise and not options + nudges  # the gains then count for little
         self.outcomes = self.traits.outcomes_or(_DRAWS // 2 if hints_only else _DRAWS)
-        self.rivals += (network.heads + SCOUTS * (not self.pathwise)) * (network.heads > 1)
 
     @property
     def terms(self) -> float:

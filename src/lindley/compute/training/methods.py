@@ -1,7 +1,7 @@
 """The training methods: a network, an objective and an optimiser that go together."""
 
 from abc import ABC, abstractmethod
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import optax
@@ -38,8 +38,6 @@ class Method(ABC):
     """The peak learning rate."""
     effort: float = 1.0
     """The length of a default run, against the default method's."""
-    size: float = 1.0
-    """A factor on the network's widths, which a run pays for in steps."""
     may_stall = True
     """Whether a start that gains nothing has failed. A list of designs may start out well."""
     tables = False
@@ -51,6 +49,11 @@ class Method(ABC):
     def at(self, effort: float) -> "Method":
         """The method as a run with so much effort uses it."""
         return self
+
+    @property
+    def step_price(self) -> float:
+        """What a run is charged for a step, against one of the default network."""
+        return 1.0
 
     def scales(self, model: Model) -> Scales:
         return model.survey.scales
@@ -82,13 +85,18 @@ class Default(Method):
     rate = 2e-3
     tables = True
     size: float = 1.0
+    """A factor on the network's widths."""
 
     def network(self, model: Model) -> Network:
         return network_for(model, self.size)
 
     def at(self, effort: float) -> Method:
         """A default run fills its network, so more steps gain little without more room."""
-        return Default(min(max(effort, 1) ** (1 / 3), _LARGEST))
+        return replace(self, size=min(max(effort, 1) ** (1 / 3), _LARGEST))
+
+    @property
+    def step_price(self) -> float:
+        return self.size**1.5
 
     def optimiser(self, model: Model, role: str) -> optax.GradientTransformation:
         if role == "matrix":

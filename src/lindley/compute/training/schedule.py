@@ -90,7 +90,7 @@ class Run:
         self.curve.append({"steps": self.taken, "nats": lower, "upper": upper, **more})
 
     def _deserved(self, checkpoint: Checkpoint) -> int:
-        wanted = float(np.interp(checkpoint.nats, _NATS, _STEPS)) / self.learner.method.size**1.5
+        wanted = float(np.interp(checkpoint.nats, _NATS, _STEPS)) / self.learner.method.step_price
         return self.steps or min(self._most, round(self._stretch * wanted))
 
     def _open(self, generator: np.random.Generator) -> int:
