@@ -56,6 +56,7 @@ _WHIM = 0.1  # a stray choice of head undoes a zoom
 _DAMPING = 0.85  # of the gradient through the history, which grows noisier with every trial
 _TETHER = 0.5  # a design that teaches nothing at a bound has no slope to bring it back
 _NEIGHBOURS = 128
+_ROOMY = 6  # latent numbers, past which a posterior needs twice as many
 _DRAWS = 8  # outcomes behind an expected gain, where they cannot be listed
 _HEADS = 4
 _COARSE = 16  # a grid of this many values is too coarse for slopes
@@ -79,7 +80,7 @@ class Lookahead(Objective):
             self.flow = replace(self.flow, slack=_SLACK, whim=_WHIM)
         # A covariance needs only a few of the neighbours, which pays for twice as many.
         self.condensing = network.adaptive and self.pathwise and self.traits.carried
-        self.neighbours = _NEIGHBOURS * (1 + self.condensing)
+        self.neighbours = _NEIGHBOURS * (2 if self.condensing or model.latent.size > _ROOMY else 1)
         self.discount = _DISCOUNT * ahead
         self.sloped = len(self.flow.rough) < model.space.dimensions
         options = sum(min(OPTIONS, field.count) for field in model.space.unordered)

@@ -24,7 +24,7 @@ from lindley.compute.simulate import Rollouts
 # One normal proposal for each share of the horizon, with the weight that its trials are given.
 _SHARES = np.array([0.15, 0.3, 0.45, 0.6, 0.8, 1, 1])
 _HEATS = np.array([0.3, 0.3, 0.3, 0.3, 0.3, 0.1, 1])
-_WIDENING = 2.0  # of their variances
+_WIDENING = 2.0  # of their variances, in up to four dimensions. In more it would waste most draws.
 _REPEATS = 2  # fresh outcomes of each trial, which steady the Fisher information
 PROPOSALS = len(_SHARES) + 1  # the prior is one too
 CONDENSED = 32
@@ -105,11 +105,12 @@ def _laplace(
     seen = (np.arange(trials)[None, :] < np.ceil(_SHARES * trials)[:, None]) * _HEATS[:, None]
     fisher = _sum("ht,irtb,jrtb->hbij", seen / (1 + _REPEATS), scores, scores)
     unit = jnp.eye(len(moving))[None, None]
-    roots = jnp.linalg.cholesky((unit + fisher * (1 + 1e-5 * unit)) / _WIDENING)
+    widening = 1 + (_WIDENING - 1) * min(1, 4 / len(moving))
+    roots = jnp.linalg.cholesky((unit + fisher * (1 + 1e-5 * unit)) / widening)
     # One Newton step from the truth, towards the mode. The prior is taken as a standard normal.
     start, inverse = truth[moving].T[None], _inverse(roots)
     slope = _sum("ht,itb->hbi", seen, scores[:, 0]) - start
-    return start + _sum("hbji,hbjk,hbk->hbi", inverse, inverse, slope) / _WIDENING, roots
+    return start + _sum("hbji,hbjk,hbk->hbi", inverse, inverse, slope) / widening, roots
 
 
 def _inverse(roots: Array) -> Array:
