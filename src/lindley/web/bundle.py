@@ -5,7 +5,8 @@ from pathlib import Path
 
 _IMPORT = re.compile(r'^import (\{[\w,\s]+\}) from "\./(\w+)\.js";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:class|const|function) (\w+))", re.MULTILINE)
-_SPACING = re.compile(r"^ *(?://.*|/\*\*.*|\*(?:/| .*)?)?\n|^ +", re.MULTILINE)  # and comment lines
+# Blank lines, indents and comments.
+_SPACING = re.compile(r"^ *(?://.*|/\*\*.*|\*(?:/| .*)?)?\n|^ +|(?<=[;,]) // .*", re.MULTILINE)
 
 
 def bundle(entry: Path) -> str:
