@@ -67,7 +67,7 @@ class Anchored(Network):
     def blueprint(self, layout: Layout) -> dict[str, Plan]:
         width, anchors, dimensions = self.width, self.anchors, layout.dimensions
         picked = self.embedding * len(layout.options)
-        inputs = width + dimensions + picked + layout.features + 1 + anchors * (dimensions + 2)
+        inputs = width + 2 * dimensions + picked + layout.features + 1 + anchors * (dimensions + 2)
         offered = self.heads * (anchors + dimensions + 1)
         plans = {
             "anchors": Plan((dimensions, anchors), gain=0.7),
@@ -118,10 +118,15 @@ class Anchored(Network):
         outcome: Array,
         clock: Array,
     ) -> Memory:
-        """Read the trial as each anchor sees it, then move the anchors and rescale them."""
+        """Read the trial as each anchor sees it, then move the anchors and rescale them.
+
+        A linear model's outcomes act through their product with the point. In many dimensions the
+        layers do not find that product themselves, and the policy ends as a fixed design.
+        """
         xp, (summary, anchors, log_scales, number) = namespace(memory.summary, point), memory
         offset = point[:, None] - anchors
         trial = [point, *embed(weights, picks), outcome, clock, *view(offset, log_scales)]
+        trial.append(point * outcome[0])
         out = residual_layers(weights, "update", xp.concatenate([summary, *trial]))
         candidate, gates = xp.tanh(out[: self.width]), sigmoid(out[self.width :] - 1)
         move, rescale, depth = gates[self.width :].reshape(3, self.anchors)

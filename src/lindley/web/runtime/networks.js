@@ -70,8 +70,9 @@ class Anchored extends Network {
     const [weights, { width, anchors: count }] = [this.weights, this.sizes];
     const offset = anchors.map((x, i) => point[Math.floor(i / count)] - x);
     const seen = view(offset, logScales);
-    const inputs = concatenate(summary, point, ...weights.embed(picks), outcome, [clock], seen);
-    const out = weights.residualLayers("update", inputs);
+    const product = point.map((x) => x * outcome[0]);
+    const inputs = [point, ...weights.embed(picks), outcome, [clock], seen, product];
+    const out = weights.residualLayers("update", concatenate(summary, ...inputs));
     const gates = out.subarray(width).map((x) => sigmoid(x - 1));
     const [move, rescale, depth] = [0, 1, 2].map((i) => gates.subarray(width + i * count));
     return {
