@@ -90,7 +90,7 @@ def test_javascript_follows_a_trained_policy_as_it_leaves_and_returns(tmp_path):
     assert_close(node(tmp_path, script, runs), [[trial[0] for trial in run] for run in runs])
 
 
-def test_a_design_shown_absurdly_far_away_spoils_no_later_one(tmp_path):
+def test_a_design_shown_absurdly_far_away_leaves_the_next_one_finite(tmp_path):
     policy, far = lindley.load("location-finding"), {"position": [1e18, -1e300]}
     session = lindley.Session(policy)
     session.tell(-2.3, shown=far)

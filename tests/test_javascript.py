@@ -55,6 +55,7 @@ CASES = {
     "pooled": random_policy(CONTINUA, OutcomeSpace((2,)), Pooled(16, 5, 2, 1)),
     "pooled, two heads": random_policy(ONE, network=Pooled(16, 5, softplus=True, two_heads=True)),
     "table": TABLE,
+    # Under seed 0 a design runs into the millions, where float32 is coarser than its grid.
     "bookmarked": random_policy(GRIDS, OutcomeSpace(), Bookmarked(16, 3, 4, 3, 24, wide=1), seed=1),
     "cap, filled": random_policy(SMALL, trials=10, max_repeats=1),
     "cap of two": random_policy(SMALL | ONE, network=Fixed(), trials=20, max_repeats=2),
