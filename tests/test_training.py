@@ -128,7 +128,7 @@ def test_bad_settings_are_named(settings, message):
 class Scripted:
     """A learner whose weights are (start, steps), and whose score follows a script of them."""
 
-    work, method = 1.0, SimpleNamespace(effort=1.0, size=1.0, may_stall=True)
+    work, method = 1.0, SimpleNamespace(effort=1.0, step_price=1, may_stall=True)
 
     def __init__(self):
         self.starts, self.rates = 0, []
